@@ -1,0 +1,94 @@
+"""Which candidate belongs to which track."""
+
+import numpy as np
+
+from thermobs_ros.core.kernel import kernel
+from thermobs_ros.core.lines import BASE_X, BASE_Y, CONTRAST, STRENGTH, TOP_X, TOP_Y, WIDTH, box_of, separation
+
+_NO_MATCH = 1e6
+_VOTERS = 12
+_MAX_COMMON_SHIFT_PX = 80.0
+
+
+@kernel
+def sideways_costs(tracks: np.ndarray, gates_px: np.ndarray, lines: np.ndarray) -> np.ndarray:
+    """(tracks, lines) costs from sideways distance, vertical overlap and width. Thin boxes have no useful IoU."""
+    costs = np.full((len(tracks), len(lines)), _NO_MATCH, np.float32)
+    left = np.minimum(lines[:, TOP_X], lines[:, BASE_X]) - lines[:, WIDTH]
+    right = np.maximum(lines[:, TOP_X], lines[:, BASE_X]) + lines[:, WIDTH]
+    for row in range(len(tracks)):
+        track = tracks[row]
+        box = box_of(track)
+        for column in range(len(lines)):
+            if right[column] < box[0] - gates_px[row] or left[column] > box[2] + gates_px[row]:
+                continue
+            line = lines[column]
+            sideways_px, shared_rows = separation(track, line)
+            shorter, longer = _heights(track, line)
+            gate_px = gates_px[row] + 0.3 * min(track[WIDTH], line[WIDTH])
+            width_change = abs(np.log((track[WIDTH] + 2) / (line[WIDTH] + 2)))
+            is_alike = track[CONTRAST] * line[CONTRAST] > 0 and width_change < 1.2
+            if is_alike and abs(sideways_px) < gate_px and shared_rows > 0.3 * shorter:
+                costs[row, column] = abs(sideways_px) / 4 + 1 - shared_rows / longer + 0.5 * width_change
+    return costs
+
+
+@kernel
+def iou_costs(tracks: np.ndarray, lines: np.ndarray, sideways_gate_px: float, vertical_gate_px: float) -> np.ndarray:
+    """The paper's costs: one minus the boxes' IoU, within fixed gates."""
+    costs = np.full((len(tracks), len(lines)), _NO_MATCH, np.float32)
+    for row in range(len(tracks)):
+        a = box_of(tracks[row])
+        for column in range(len(lines)):
+            b = box_of(lines[column])
+            shared = max(min(a[2], b[2]) - max(a[0], b[0]), 0) * max(min(a[3], b[3]) - max(a[1], b[1]), 0)
+            is_near = abs(a[0] + a[2] - b[0] - b[2]) < 2 * sideways_gate_px and abs(a[1] + a[3] - b[1] - b[3]) < 2 * vertical_gate_px
+            if shared > 0 and is_near:
+                costs[row, column] = 1 - shared / ((a[2] - a[0]) * (a[3] - a[1]) + (b[2] - b[0]) * (b[3] - b[1]) - shared)
+    return costs
+
+
+@kernel
+def match(costs: np.ndarray) -> np.ndarray:
+    """One to one, cheapest pair first. Gives each row's column, or -1."""
+    flat = costs.reshape(-1)
+    pairs = np.flatnonzero(flat < _NO_MATCH / 2)
+    matches, is_taken = np.full(costs.shape[0], -1, np.int64), np.zeros(costs.shape[1], np.bool_)
+    for pair in pairs[np.argsort(flat[pairs])]:
+        row, column = divmod(pair, costs.shape[1])
+        if matches[row] < 0 and not is_taken[column]:
+            matches[row], is_taken[column] = column, True
+    return matches
+
+
+@kernel
+def common_shift_px(tracks: np.ndarray, lines: np.ndarray) -> float:
+    """The sideways shift that lines up the strongest tracks much better than none does, or 0.
+
+    Under an empty sky, optical flow has nothing to hold on to, or holds on to the sensor's own pattern.
+    """
+    shifts, weights = [0.0], [0.0]
+    for index in np.argsort(-tracks[:, STRENGTH])[:_VOTERS]:
+        track = tracks[index]
+        for line in lines[: 2 * _VOTERS]:
+            shift_px, shared_rows = separation(track, line)
+            is_alike = shared_rows > 0.6 * _heights(track, line)[1] and 0.5 < line[CONTRAST] / track[CONTRAST] < 2
+            if is_alike and abs(shift_px) < _MAX_COMMON_SHIFT_PX:
+                shifts.append(shift_px)
+                weights.append(min(track[STRENGTH], line[STRENGTH]))
+    best_px, best_support = 0.0, 0.0
+    for index, shift_px in enumerate(shifts):
+        support = 0.0
+        for other in range(len(shifts)):
+            support += weights[other] * (abs(shifts[other] - shift_px) < 3)
+        if index == 0:
+            best_support = 1.5 * support + 6  # a pair of lines out of the noise must not outvote staying put
+        elif support > best_support:
+            best_px, best_support = shift_px, support
+    return best_px
+
+
+@kernel
+def _heights(a: np.ndarray, b: np.ndarray) -> tuple[float, float]:
+    first, second = a[BASE_Y] - a[TOP_Y], b[BASE_Y] - b[TOP_Y]
+    return min(first, second), max(first, second)

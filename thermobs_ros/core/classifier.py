@@ -1,0 +1,103 @@
+"""The classifier stage: decides which tracks need a verdict, and gets it from ResNet50."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from thermobs_ros.core.data import TrackPatches, Verdicts
+from thermobs_ros.core.params import ClassifierParams, TemporalParams
+from thermobs_ros.core.patches import GAMMAS, gamma_variants
+from thermobs_ros.core.status import Reason
+
+Network = Callable[[np.ndarray], np.ndarray]  # gamma variants to scores
+
+_GATED_WAIT_ROUNDS = 2
+_LONGEST_WAIT_ROUNDS = 5
+_BEHIND_ROUNDS = 8
+_FORGET_ROUNDS = 20
+_NEAR_MISS = 0.4  # of the score for a hit
+
+
+@dataclass
+class _Need:
+    due_round: int
+    seen_round: int
+    streak: int = 0  # hits in a row, or minus the clear misses in a row
+
+
+class Classifier:
+    """Serves one camera. Several may share the same networks."""
+
+    def __init__(self, params: ClassifierParams, temporal: TemporalParams, resnet: Network, gate: Network) -> None:
+        self._params, self._temporal, self._resnet, self._gate = params, temporal, resnet, gate
+        self._epoch: int | None = None
+        self.reset()
+
+    def reset(self) -> None:
+        self._round = 0
+        self._needs: dict[int, _Need] = {}
+        self._allowance = self._temporal.hits * self._params.burst_patches
+
+    def step(self, request: TrackPatches) -> Verdicts:
+        """Always answers, so that silence means a fault."""
+        info, params = request.info, self._params
+        if info.epoch != self._epoch:
+            self._epoch = info.epoch
+            self.reset()
+        needs = self._start_round(request.ids)
+        is_rationed = params.schedule == "by_need"
+        due = np.flatnonzero([need.due_round <= self._round or not is_rationed for need in needs])
+        scores = self._gate(gamma_variants(request.patches[due])) if params.gate_score and len(due) else np.ones(len(due))
+        is_gated = scores < params.gate_score
+        chosen = np.flatnonzero(~is_gated)
+        if is_rationed:
+            chosen, waiting = self._ration(chosen, [needs[index] for index in due[chosen]], scores[chosen])
+            if any(self._round - needs[index].due_round > _BEHIND_ROUNDS for index in due[waiting[scores[waiting] > 0.5]]):
+                info = info.with_reason(Reason.CLASSIFIER_BEHIND)
+        if len(chosen):
+            scores[chosen] = self._judge(request.patches[due[chosen]])
+        answered = np.concatenate([chosen, np.flatnonzero(is_gated)])
+        is_hit = (scores >= params.min_score) & ~is_gated
+        for index in answered:
+            self._reschedule(needs[due[index]], scores[index], is_hit[index], is_gated[index])
+        return Verdicts(info, request.ids[due[answered]], scores[answered].astype(np.float32), is_hit[answered])
+
+    def _start_round(self, ids: np.ndarray) -> list[_Need]:
+        self._round += 1
+        self._needs = {key: need for key, need in self._needs.items() if self._round - need.seen_round < _FORGET_ROUNDS}
+        needs = [self._needs.setdefault(key, _Need(self._round, self._round)) for key in ids.tolist()]
+        for need in needs:
+            need.seen_round = self._round
+        return needs
+
+    def _ration(self, indices: np.ndarray, needs: list[_Need], gate_scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Split into those judged now and those that wait. Quiet rounds save up for a burst of new obstacles."""
+        params, hits = self._params, self._temporal.hits
+        self._allowance = min(self._allowance + params.patches_per_round, hits * params.burst_patches)
+        # Oldest need first, with a head start for the likely and the half confirmed.
+        urgency = [self._round - need.due_round + (4 if 0 < need.streak < hits else -2 * (need.streak != 0)) for need in needs]
+        order = indices[np.argsort(-(np.array(urgency) + 4 * gate_scores), kind="stable")]
+        count = min(len(order), self._allowance, params.burst_patches)
+        self._allowance -= count
+        return order[:count], order[count:]
+
+    def _judge(self, patches: np.ndarray) -> np.ndarray:
+        variants = gamma_variants(patches)
+        if self._params.gammas == "stacked":
+            return self._resnet(variants)
+        singles = np.repeat(variants.reshape(-1, 1, *variants.shape[2:]), len(GAMMAS), axis=1)
+        return self._resnet(singles).reshape(len(patches), -1).max(axis=1)
+
+    def _reschedule(self, need: _Need, score: float, is_hit: bool, is_gated: bool) -> None:
+        if is_hit:
+            need.streak = max(need.streak, 0) + 1
+            wait = 1 if need.streak < self._temporal.hits else _LONGEST_WAIT_ROUNDS
+        elif is_gated:
+            need.streak, wait = min(need.streak, 0), _GATED_WAIT_ROUNDS
+        elif score >= _NEAR_MISS * self._params.min_score:
+            need.streak, wait = 0, 1
+        else:
+            need.streak = min(need.streak, 0) - 1
+            wait = min(1 - need.streak, _LONGEST_WAIT_ROUNDS)
+        need.due_round = self._round + wait

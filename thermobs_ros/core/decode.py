@@ -1,0 +1,118 @@
+"""Turns pixels as cameras send them into the uint16 counts that the stages work on."""
+
+import cv2
+import numpy as np
+
+from thermobs_ros.core.errors import InputError
+
+MIN_SIDE_PX = 32
+MAX_SIDE_PX = 4096
+EIGHT_BIT_STEP = 64  # 8-bit video fills 14 bits, which leaves room for fractions of a grey level
+_FLOAT_SPAN_COUNTS = 20000
+_TELEMETRY_ROWS = {514: 2, 258: 2, 122: 2, 63: 3}  # by frame height: Boson 640, Boson 320, Lepton 3, Lepton 2
+
+_ENCODINGS = {
+    "mono8": ("u1", 1),
+    "8UC1": ("u1", 1),
+    "mono16": ("u2", 1),
+    "16UC1": ("u2", 1),
+    "16SC1": ("i2", 1),
+    "32FC1": ("f4", 1),
+    "64FC1": ("f8", 1),
+    "8UC3": ("u1", 3),
+    **dict.fromkeys(("rgb8", "bgr8"), ("u1", 3)),
+    **dict.fromkeys(("rgba8", "bgra8"), ("u1", 4)),
+    **dict.fromkeys(("rgb16", "bgr16"), ("u2", 3)),
+    **dict.fromkeys(("yuv422", "uyvy", "yuv422_yuy2", "yuyv"), ("u1", 2)),
+}
+
+
+def unpack_image(data: bytes | memoryview, encoding: str, shape: tuple[int, int], step: int, is_bigendian: bool) -> np.ndarray:
+    """A view of the pixels in a sensor_msgs/Image. cv_bridge builds differ on padded rows and on 16UC1."""
+    if encoding not in _ENCODINGS:
+        raise InputError(f"encoding '{encoding}' is not supported; set the driver to mono16 or mono8")
+    code, channels = _ENCODINGS[encoding]
+    sample = np.dtype((">" if is_bigendian else "<") + code)
+    rows, columns = shape
+    _check_size(rows, columns)
+    if step < columns * channels * sample.itemsize or len(data) < rows * step:
+        raise InputError(f"{len(data)} bytes at {step} a row do not hold a {columns}x{rows} {encoding} image")
+    strides = (step, channels * sample.itemsize, sample.itemsize)
+    pixels = np.ndarray((rows, columns, channels), sample, data, strides=strides)
+    if channels == 2:  # only luma carries the picture
+        return pixels[..., 1 if encoding in ("yuv422", "uyvy") else 0]
+    return pixels
+
+
+def decompress_image(data: bytes | memoryview) -> np.ndarray:
+    """The pixels of a PNG, JPEG or TIFF file or CompressedImage, at their own bit depth."""
+    try:
+        pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
+    except cv2.error:  # empty, or larger than OpenCV allows
+        pixels = None
+    if pixels is None:
+        raise InputError("not a readable PNG, JPEG or TIFF image")
+    return pixels
+
+
+def to_counts(pixels: np.ndarray) -> np.ndarray:
+    """A new uint16 image of the same size from grey pixels of any numeric type, with or without channels."""
+    if pixels.ndim not in (2, 3) or pixels.dtype.kind not in "uif":
+        raise InputError(f"an array of shape {pixels.shape} and type {pixels.dtype} is not an image")
+    _check_size(*pixels.shape[:2])
+    grey = _grey(pixels) if pixels.ndim == 3 else pixels
+    if grey.dtype == np.uint8:
+        counts = np.multiply(grey, EIGHT_BIT_STEP, dtype=np.uint16, order="C")
+    elif grey.dtype.kind == "u" and grey.dtype.itemsize == 2:
+        counts = grey.astype(np.uint16, order="C")
+    else:
+        counts = _rescaled(grey.astype(np.float64))
+    _hide_telemetry(counts)
+    return counts
+
+
+def quantum_of(counts: np.ndarray) -> float:
+    """The smallest step between levels, such as 4 for 14 bits aligned high."""
+    sample = counts[:: max(len(counts) // 16, 1), :: max(counts.shape[1] // 24, 1)].astype(np.int32)
+    return float(min(max(np.gcd.reduce(sample - sample[0, 0], axis=None), 1), 257))
+
+
+def _check_size(rows: int, columns: int) -> None:
+    if min(rows, columns) < MIN_SIDE_PX or max(rows, columns) > MAX_SIDE_PX:
+        raise InputError(f"a {columns}x{rows} frame is outside the limits of {MIN_SIDE_PX} to {MAX_SIDE_PX} px a side")
+
+
+def _grey(pixels: np.ndarray) -> np.ndarray:
+    if pixels.shape[2] > 4 or not pixels.shape[2]:
+        raise InputError(f"an image cannot have {pixels.shape[2]} channels")
+    if pixels.shape[2] < 3:
+        return pixels[..., 0]
+    sample = pixels[::16, ::16, :3].astype(np.float32)
+    # A coloured logo or a compression tint covers little or is weak; a palette is neither.
+    if np.mean(np.ptp(sample, axis=2) > 0.15 * sample.max()) > 0.3:
+        raise InputError("the picture is in false colour; set the camera's palette to white-hot or black-hot")
+    return pixels[..., 1]
+
+
+def _rescaled(values: np.ndarray) -> np.ndarray:
+    """Temperatures, or integers of another type. No stage depends on gain or offset, so each frame gets its own."""
+    is_known = np.abs(values) < 1e30
+    sample = values[::4, ::4][is_known[::4, ::4]]
+    if not len(sample):
+        raise InputError("the frame holds no finite values")
+    low, middle, high = np.quantile(sample, [0.001, 0.5, 0.999])
+    span = (high - low) or np.ptp(values[is_known]) or 1.0
+    gain = _FLOAT_SPAN_COUNTS / span
+    if gain > 1 and np.array_equal(sample, np.rint(sample)):
+        gain = float(min(int(gain), EIGHT_BIT_STEP))  # whole counts keep a quantum that can be seen
+    scaled = (np.where(is_known, values, middle) - low) * gain + _FLOAT_SPAN_COUNTS
+    return np.rint(np.clip(scaled, 0, 65534)).astype(np.uint16, order="C")
+
+
+def _hide_telemetry(counts: np.ndarray) -> None:
+    """Overwrite telemetry rows with the nearest picture row, so that pixel coordinates stay those of the input."""
+    rows = _TELEMETRY_ROWS.get(len(counts))
+    if rows:
+        roughness = [cv2.norm(end[:rows], np.tile(end[rows], (rows, 1)), cv2.NORM_L1) for end in (counts, counts[::-1])]
+        end = counts if roughness[0] > roughness[1] else counts[::-1]
+        end[:rows] = end[rows]

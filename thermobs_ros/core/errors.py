@@ -1,0 +1,5 @@
+"""The one error that users are meant to see."""
+
+
+class InputError(Exception):
+    """Something that the user supplied cannot be used. The message is one line and names the cause."""

@@ -1,0 +1,17 @@
+"""How per-pixel code is compiled."""
+
+from collections.abc import Callable
+from typing import TypeVar, cast
+
+import numba
+
+_Function = TypeVar("_Function", bound=Callable[..., object])
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile with numba and cache the result on disk.
+
+    Kernels see only finite numbers, so fast math is safe. Inner loops index row slices from 0:
+    an index that might be negative stops numba from vectorising.
+    """
+    return cast(_Function, numba.njit(cache=True, fastmath=True, nogil=True, error_model="numpy")(function))

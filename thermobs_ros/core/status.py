@@ -1,0 +1,54 @@
+"""Why an empty list of obstacles can or cannot be trusted."""
+
+from collections.abc import Collection
+from enum import Enum, IntEnum
+
+
+class Status(IntEnum):
+    """The values are those of the constants in ObstacleArray.msg."""
+
+    INITIALISING = 0
+    OK = 1
+    DEGRADED = 2
+    BLIND = 3
+
+    @property
+    def label(self) -> str:
+        return self.name.lower()
+
+
+class Reason(Enum):
+    """Each has the status that it leads to, and advice for the log and the diagnostics."""
+
+    NO_FRAMES = Status.BLIND, "no frames arrive; check the driver, the topic's name and ROS_DOMAIN_ID"
+    BAD_FRAME = Status.BLIND, "the frame cannot be decoded"
+    FROZEN = Status.BLIND, "the camera repeats one picture, as it does while its shutter is closed"
+    FLAT = Status.BLIND, "the picture shows nothing but noise; check for a lens cap or cloud"
+    SATURATED = Status.BLIND, "nearly all pixels are at full scale"
+    WARMING_UP = Status.INITIALISING, "too few frames so far to have confirmed anything"
+    PARTLY_SATURATED = Status.DEGRADED, "over half of the pixels are at full scale"
+    NO_CALIBRATION = Status.DEGRADED, "angles are unknown; give hfov or a calibration file, or publish camera_info"
+    FRAMES_LOST = Status.DEGRADED, "frames are missing; give a best-effort driver the profile in config/fastdds.xml"
+    FALLING_BEHIND = Status.DEGRADED, "frames come faster than they are processed, so some are dropped"
+    CANDIDATE_BUDGET_FULL = Status.DEGRADED, "strong lines are being left out; raise candidates.budget"
+    CLASSIFIER_BEHIND = Status.DEGRADED, "tracks wait too long for a verdict; raise classifier.patches_per_round"
+    CLASSIFIER_LOST = Status.DEGRADED, "the classifier is silent, so persistent lines go out unclassified"
+    CAMERA_LOST = Status.DEGRADED, "one camera of several is blind"
+
+    def __init__(self, status: Status, advice: str) -> None:
+        self.status = status
+        self.advice = advice
+
+    @property
+    def label(self) -> str:
+        return self.name.lower()
+
+
+def status_of(reasons: Collection[Reason]) -> Status:
+    caused = {reason.status for reason in reasons}
+    return next((status for status in (Status.BLIND, Status.INITIALISING, Status.DEGRADED) if status in caused), Status.OK)
+
+
+def labels_of(reasons: Collection[Reason]) -> list[str]:
+    """Gravest first."""
+    return [reason.label for reason in Reason if reason in reasons]

@@ -1,0 +1,1 @@
+"""Measures detection and speed."""

@@ -1,0 +1,42 @@
+"""A patch network in ONNX Runtime, on CUDA or the CPU."""
+
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from thermobs_ros.core.errors import InputError
+from thermobs_ros.core.patches import PATCH_PX
+
+INPUT_NAME = "variants"
+_CUDA, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
+_BATCH = 16  # bounds the memory that the runtime keeps
+
+
+class OnnxNetwork:
+    """Call it with gamma variants (n, 3, 64, 64) to get n scores from 0 to 1."""
+
+    def __init__(self, path: Path, backend: str, threads: int) -> None:
+        if not path.is_file():
+            raise InputError(f"the model {path} does not exist")
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.log_severity_level = 4  # failures come back as exceptions
+        use_cuda = backend != "cpu" and _CUDA in onnxruntime.get_available_providers()
+        try:
+            self._session = onnxruntime.InferenceSession(str(path), options, [_CUDA, _CPU] if use_cuda else [_CPU])
+            self._session.disable_fallback()
+            is_patch_network = self(np.zeros((2, 3, PATCH_PX, PATCH_PX), np.float32)).shape == (2,)
+        except Exception as error:  # ONNX Runtime's errors share no other base
+            raise InputError(f"the model {path} cannot be used: {str(error).splitlines()[0]}") from error
+        if not is_patch_network:
+            raise InputError(f"the model {path} does not give one score for each patch")
+        # A provider that fails to load only warns, so ask the session what it really runs on.
+        self.backend = "cuda" if _CUDA in self._session.get_providers() else "cpu"
+        if backend not in ("auto", self.backend):
+            raise InputError(f"classifier.backend is '{backend}', but ONNX Runtime cannot load it; install onnxruntime-gpu")
+
+    def __call__(self, variants: np.ndarray) -> np.ndarray:
+        logits = [self._session.run(None, {INPUT_NAME: variants[at : at + _BATCH]})[0] for at in range(0, len(variants), _BATCH)]
+        return 0.5 + 0.5 * np.tanh(np.concatenate(logits) / 2)

@@ -1,0 +1,46 @@
+"""The JSON Lines that `run` and `detect` write. docs/command-line.md describes them."""
+
+import json
+import math
+from typing import Any
+
+from thermobs_ros.core.data import FrameInfo, Obstacle, Report
+from thermobs_ros.core.lines import BASE_X, BASE_Y, TOP_X, TOP_Y, box_of
+from thermobs_ros.core.status import labels_of
+
+
+def json_line(info: FrameInfo, report: Report, **overrides: object) -> str:
+    record = {
+        "camera": info.camera,
+        "frame": info.index,
+        "stamp": round(info.stamp_ns / 1e9, 6),
+        "status": report.status.label,
+        "reasons": labels_of(report.reasons),
+        "obstacles": [_obstacle(obstacle, info) for obstacle in report.obstacles if info.camera in obstacle.lines],
+    }
+    return json.dumps(record | overrides, allow_nan=False) + "\n"
+
+
+def _obstacle(obstacle: Obstacle, info: FrameInfo) -> dict[str, Any]:
+    line = obstacle.lines[info.camera]
+    left, top, right, bottom = box_of(line)
+    # A pixel's centre is at a whole number here, and a box runs along pixel edges.
+    edges = (math.floor(left + 0.5), math.floor(top + 0.5), math.ceil(right + 0.5), math.ceil(bottom + 0.5))
+    ends = [round(value, 1) for value in line.tolist()]
+    return {
+        "id": obstacle.id,
+        "kind": obstacle.kind,
+        "score": _known(obstacle.score, 4),
+        "box": [min(max(edge, 0), side) for edge, side in zip(edges, 2 * info.size_px, strict=True)],
+        "top": [ends[TOP_X], max(ends[TOP_Y], 0.0)],
+        "base": [ends[BASE_X], ends[BASE_Y]],
+        "azimuth_deg": _known(math.degrees(obstacle.azimuth_rad), 3),
+        "elevation_deg": _known(math.degrees(obstacle.elevation_rad), 3),
+        "range_m": None,
+        "time_to_contact_s": None,
+        "coasting": obstacle.is_coasting,
+    }
+
+
+def _known(value: float, digits: int) -> float | None:
+    return None if math.isnan(value) else round(value, digits)

@@ -1,0 +1,44 @@
+"""Reads a folder of labelled clips and stills. docs/training.md gives the format."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from thermobs_ros.core.errors import InputError
+from thermobs_ros.core.labels import Label
+
+
+@dataclass(frozen=True)
+class Record:
+    path: Path
+    scene: str
+    content: str  # "obstacles", "clear" or "trees"
+    frame: int | None
+    labels: tuple[Label, ...] | None  # None where the file shows obstacles that nobody marked
+
+
+def read_labels(path: Path) -> list[Record]:
+    """`path` is a labels file, or the folder that holds `labels.json`."""
+    path = path / "labels.json" if path.is_dir() else path
+    try:
+        return [_record(entry, path.parent) for entry in json.loads(path.read_bytes())["records"]]
+    except KeyError as error:
+        raise InputError(f"{path}: a record has no {error}") from error
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{path} is not a labels file: {error}") from error
+
+
+def _record(entry: dict, folder: Path) -> Record:
+    if entry["content"] not in ("obstacles", "clear", "trees"):
+        raise ValueError(f"content must be obstacles, clear or trees, not {entry['content']!r}")
+    labels = tuple(
+        Label(_point(one["top"]), _point(one["base"]), float(one["width_px"]), one.get("kind", "pole"), bool(one.get("ignore")))
+        for one in entry.get("obstacles", ())
+    )
+    is_unmarked = entry["content"] == "obstacles" and "obstacles" not in entry
+    return Record(folder / entry["file"], entry["scene"], entry["content"], entry.get("frame"), None if is_unmarked else labels)
+
+
+def _point(pair: list[float]) -> tuple[float, float]:
+    x, y = pair
+    return float(x), float(y)

@@ -1,0 +1,1 @@
+"""Trains the patch classifier and its gate."""

@@ -1,0 +1,60 @@
+"""From torch to the ONNX files that are flown."""
+
+import tempfile
+import warnings
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+from onnxruntime import quantization
+from torch import nn
+
+from thermobs_ros.core.patches import PATCH_PX, gamma_variants
+from thermobs_ros.inference.onnx_runtime import INPUT_NAME
+
+
+def export_float(network: nn.Module, path: Path) -> None:
+    network = network.to("cpu", memory_format=torch.contiguous_format).eval()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)  # the newer exporter needs another package
+        torch.onnx.export(
+            network,
+            (torch.zeros(2, 3, PATCH_PX, PATCH_PX),),
+            path,
+            input_names=[INPUT_NAME],
+            output_names=["logits"],
+            dynamic_axes={INPUT_NAME: {0: "batch"}, "logits": {0: "batch"}},
+            opset_version=17,
+            dynamo=False,
+        )
+
+
+class _Samples(quantization.CalibrationDataReader):
+    def __init__(self, patches: np.ndarray) -> None:
+        self._batches = ({INPUT_NAME: gamma_variants(patches[at : at + 8])} for at in range(0, len(patches), 8))
+
+    def get_next(self) -> dict[str, np.ndarray] | None:
+        return next(self._batches, None)
+
+
+def export_int8(network: nn.Module, calibration_patches: np.ndarray, path: Path) -> None:
+    """Q/DQ with uint8 activations, the quickest form on a CPU. The detail filter and the head stay in float."""
+    with tempfile.TemporaryDirectory() as folder:
+        exported, folded = Path(folder, "exported.onnx"), Path(folder, "folded.onnx")
+        export_float(network, exported)
+        quantization.quant_pre_process(exported, folded, skip_symbolic_shape=True)
+        nodes = list(onnx.load(folded).graph.node)
+        first_convolution = next(index for index, node in enumerate(nodes) if node.op_type == "Conv")
+        quantization.quantize_static(
+            folded,
+            path,
+            _Samples(calibration_patches),
+            op_types_to_quantize=["Conv", "Add", "Relu", "MaxPool"],
+            nodes_to_exclude=[node.name for node in nodes[:first_convolution]],
+            per_channel=True,
+            reduce_range=True,  # full-range weights overflow 16-bit sums on x86 without VNNI
+            activation_type=quantization.QuantType.QUInt8,
+            weight_type=quantization.QuantType.QInt8,
+            extra_options={"CalibMovingAverage": True, "CalibMovingAverageConstant": 0.1},
+        )

@@ -1,0 +1,72 @@
+"""Training patches, cut by the same stages that run in flight."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.random import Generator
+from tqdm import tqdm
+
+from thermobs_ros.core.decode import quantum_of, to_counts
+from thermobs_ros.core.labels import Label
+from thermobs_ros.core.lines import BASE_X, BASE_Y, TOP_X, TOP_Y, WIDTH, separation
+from thermobs_ros.core.params import Config
+from thermobs_ros.core.patches import PATCH_PX, cut_patches
+from thermobs_ros.core.preprocess import clean
+from thermobs_ros.core.ridge_lines import find_ridge_lines
+from thermobs_ros.learn.material import Material
+from thermobs_ros.learn.scenes import random_scene
+
+CLUTTER, OBSTACLE, DOUBTFUL = 0, 1, -1
+_OPEN_KINDS = ("lattice_tower", "pylon", "crane", "tower")  # a leg of one is neither its axis nor clutter
+_EASY_CLUTTER_SHARE = 0.06
+
+
+def harvest(
+    material: Material, count: int, rng: Generator, miner: Callable[[np.ndarray], np.ndarray] | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """`count` patches and their classes, shuffled. A `miner` scores patches, and the clutter that fools it is kept."""
+    config = Config()
+    patches, classes = np.empty((count, PATCH_PX, PATCH_PX), np.uint8), np.empty(count, np.int8)
+    slots, filled = rng.permutation(count), 0
+    with tqdm(total=count, desc="patches", unit="patch", disable=None) as progress:
+        while filled < count:
+            pixels, labels = random_scene(material, rng)
+            counts = to_counts(pixels)
+            image = clean(counts, config.preprocess)
+            lines, _ = find_ridge_lines(image, quantum_of(counts), config.candidates)
+            if not len(lines):
+                continue
+            cut, found = cut_patches(image, lines), classify_lines(lines, labels)
+            odds = np.full(len(cut), 0.4) if miner is None else np.maximum(4 * miner(cut), _EASY_CLUTTER_SHARE)
+            keep = np.flatnonzero((found == OBSTACLE) | ((found == CLUTTER) & (rng.random(len(cut)) < odds)))
+            into = slots[filled : filled + len(keep)]
+            patches[into], classes[into] = cut[keep[: len(into)]], found[keep[: len(into)]]
+            filled += len(into)
+            progress.update(len(into))
+    return patches, classes
+
+
+def classify_lines(lines: np.ndarray, labels: Sequence[Label]) -> np.ndarray:
+    """OBSTACLE for a line along an obstacle's axis, DOUBTFUL for one that merely touches one, else CLUTTER."""
+    classes = np.full(len(lines), CLUTTER, np.int8)
+    left, right = np.minimum(lines[:, TOP_X], lines[:, BASE_X]), np.maximum(lines[:, TOP_X], lines[:, BASE_X])
+    for label in labels:
+        truth, reach = label.line(), label.width_px + 8
+        is_near = (left < max(label.top[0], label.base[0]) + reach) & (right > min(label.top[0], label.base[0]) - reach)
+        for index in np.flatnonzero(is_near & (classes != OBSTACLE)):
+            classes[index] = _relation(lines[index], truth, label) or classes[index]
+    return classes
+
+
+def _relation(line: np.ndarray, truth: np.ndarray, label: Label) -> int:
+    sideways_px, shared_rows = separation(line, truth)
+    height_px = line[BASE_Y] - line[TOP_Y]
+    if shared_rows < 0.25 * min(height_px, label.height_px):
+        return CLUTTER
+    lean_error = abs((line[BASE_X] - line[TOP_X]) / height_px - (truth[BASE_X] - truth[TOP_X]) / max(label.height_px, 1))
+    is_along = abs(sideways_px) < 1.5 + 0.25 * label.width_px and lean_error * shared_rows < 4 + 0.6 * label.width_px
+    is_fitting = line[WIDTH] < 2.5 * label.width_px + 4 and (line[WIDTH] > 0.25 * label.width_px or label.width_px < 6)
+    if is_along and is_fitting and shared_rows > 0.5 * height_px and label.height_px >= 17 and not label.ignore:
+        return OBSTACLE
+    is_loose = label.ignore or label.kind in _OPEN_KINDS
+    return DOUBTFUL if abs(sideways_px) < (3.5 + 0.6 * label.width_px if is_loose else 2 + 0.3 * label.width_px) else CLUTTER

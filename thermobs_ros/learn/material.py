@@ -1,0 +1,58 @@
+"""The real pictures that training scenes are made from."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from thermobs_ros.core.decode import quantum_of, to_counts
+from thermobs_ros.core.errors import InputError
+from thermobs_ros.core.labels import Label
+from thermobs_ros.core.params import nearest_hint
+from thermobs_ros.io.images import list_images, read_image
+from thermobs_ros.io.labels import Record, read_labels
+from thermobs_ros.io.sources import open_recording
+
+_EMPTY_FRAME_STRIDE = 20
+
+
+@dataclass(frozen=True)
+class Picture:
+    levels: np.ndarray  # counts divided by their quantum, so grey levels for 8-bit video
+    labels: tuple[Label, ...] = ()
+
+
+@dataclass
+class Material:
+    labelled: list[Picture] = field(default_factory=list)
+    empty_by_scene: list[list[Picture]] = field(default_factory=list)
+    clutter: list[Picture] = field(default_factory=list)  # unlabelled, so it may hold real poles
+
+
+def load_material(label_files: Sequence[Path], clutter_folders: Sequence[Path], held_out: Sequence[str]) -> Material:
+    records = [record for path in label_files for record in read_labels(path)]
+    scenes = {record.scene for record in records}
+    for scene in set(held_out) - scenes:
+        raise InputError(f"no scene is called '{scene}'{nearest_hint(scene, scenes)}")
+    material, empty = Material(), defaultdict(list)
+    for record in records:
+        if record.scene not in held_out and record.labels is not None:
+            (material.labelled if record.content == "obstacles" else empty[record.scene]).extend(_pictures(record))
+    material.empty_by_scene = list(empty.values())
+    material.clutter = [_picture(read_image(path)) for folder in clutter_folders for path in list_images(folder)]
+    return material
+
+
+def _pictures(record: Record) -> Iterator[Picture]:
+    for index, shot in enumerate(open_recording(record.path).shots):
+        if index == record.frame or (record.frame is None and index % _EMPTY_FRAME_STRIDE == 0):
+            if isinstance(shot.pixels, InputError):
+                raise shot.pixels
+            yield _picture(shot.pixels, record.labels or ())
+
+
+def _picture(pixels: np.ndarray, labels: tuple[Label, ...] = ()) -> Picture:
+    counts = to_counts(pixels)
+    return Picture(counts // int(quantum_of(counts)), labels)

@@ -1,0 +1,84 @@
+"""ResNet50 and its gate. Both take the three gamma variants, (n, 3, 64, 64) from 0 to 1, and give n logits."""
+
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file
+from torch import Tensor, nn
+from torch.nn import functional
+
+PRETRAINED = "timm/resnet50.a1_in1k"
+
+
+def _fine_detail(linear: Tensor) -> Tensor:
+    """The patch's sideways detail at unit scale. Beside a 20 K horizon, a far pole is a few grey levels."""
+    detail = linear - functional.avg_pool2d(linear, (1, 9), 1, (0, 4), count_include_pad=False)
+    return torch.tanh(detail / (4 * detail.abs().mean((2, 3), keepdim=True) + 0.002))
+
+
+def _convolution(inputs: int, outputs: int, size: int, stride: int = 1) -> nn.Conv2d:
+    return nn.Conv2d(inputs, outputs, size, stride, size // 2, bias=False)
+
+
+class _Bottleneck(nn.Module):
+    def __init__(self, inputs: int, width: int, stride: int) -> None:
+        super().__init__()
+        self.conv1, self.bn1 = _convolution(inputs, width, 1), nn.BatchNorm2d(width)
+        self.conv2, self.bn2 = _convolution(width, width, 3, stride), nn.BatchNorm2d(width)
+        self.conv3, self.bn3 = _convolution(width, 4 * width, 1), nn.BatchNorm2d(4 * width)
+        self.downsample = nn.Sequential()
+        if inputs != 4 * width:
+            self.downsample = nn.Sequential(_convolution(inputs, 4 * width, 1, stride), nn.BatchNorm2d(4 * width))
+
+    def forward(self, features: Tensor) -> Tensor:
+        branch = self.bn2(self.conv2(self.bn1(self.conv1(features)).relu_())).relu_()
+        return (self.bn3(self.conv3(branch)) + self.downsample(features)).relu_()
+
+
+class ResNet50(nn.Module):
+    """Layers carry the usual names, so that ImageNet weights load as they are."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        # An upright line varies little along itself, so the stem skips more rows. That halves the work.
+        self.conv1, self.bn1 = nn.Conv2d(4, 64, 7, (4, 2), 3, bias=False), nn.BatchNorm2d(64)
+        self.layer1 = self._stage(64, 64, 3, 1)
+        self.layer2 = self._stage(256, 128, 4, 2)
+        self.layer3 = self._stage(512, 256, 6, 2)
+        self.layer4 = self._stage(1024, 512, 3, 2)
+        self.head = nn.Linear(2048, 1)
+
+    @staticmethod
+    def _stage(inputs: int, width: int, blocks: int, stride: int) -> nn.Sequential:
+        return nn.Sequential(_Bottleneck(inputs, width, stride), *(_Bottleneck(4 * width, width, 1) for _ in range(blocks - 1)))
+
+    def start_from(self, safetensors_path: Path) -> None:
+        weights = {name: value for name, value in load_file(safetensors_path).items() if not name.startswith("fc.")}
+        colour = weights["conv1.weight"]
+        weights["conv1.weight"] = torch.cat([colour, colour.sum(1, keepdim=True)], 1)
+        self.load_state_dict(self.state_dict() | weights)
+
+    def forward(self, variants: Tensor) -> Tensor:
+        with torch.autocast(variants.device.type, enabled=False):
+            inputs = torch.cat([variants * 2 - 1, _fine_detail(variants[:, :1])], 1)
+        features = self.conv1(inputs.contiguous(memory_format=torch.channels_last) if self.training else inputs)
+        features = functional.max_pool2d(self.bn1(features).relu_(), 3, 2, 1)
+        features = self.layer4(self.layer3(self.layer2(self.layer1(features))))
+        return self.head(features.mean((2, 3)))[:, 0]
+
+
+class Gate(nn.Module):
+    """About a hundredth of ResNet50's work. It only has to recognise clear clutter."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        layers: list[nn.Module] = [nn.Conv2d(2, 16, 4, (4, 2), (0, 1), bias=False), nn.BatchNorm2d(16), nn.ReLU()]
+        for inputs, outputs, stride in ((16, 32, (2, 2)), (32, 32, (1, 2)), (32, 48, (2, 2)), (48, 48, (1, 1))):
+            layers += [nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False), nn.BatchNorm2d(outputs), nn.ReLU()]
+        self.layers = nn.Sequential(*layers, nn.Flatten(), nn.Linear(48 * 16, 64), nn.ReLU(), nn.Linear(64, 1))
+
+    def forward(self, variants: Tensor) -> Tensor:
+        with torch.autocast(variants.device.type, enabled=False):
+            linear = variants[:, :1]
+            inputs = torch.cat([linear * 2 - 1, _fine_detail(linear)], 1)
+        return self.layers(inputs.contiguous(memory_format=torch.channels_last) if self.training else inputs)[:, 0]

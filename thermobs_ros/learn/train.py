@@ -1,0 +1,107 @@
+"""The whole recipe: mine patches, train ResNet50, distil its gate, export and check."""
+
+import json
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+import torch
+from huggingface_hub import hf_hub_download
+
+from thermobs_ros.core.errors import InputError
+from thermobs_ros.core.patches import gamma_variants
+from thermobs_ros.inference.models import CLASSIFIER_FILE, GATE_FILE
+from thermobs_ros.inference.onnx_runtime import OnnxNetwork
+from thermobs_ros.io.atomic import replacing
+from thermobs_ros.learn.export import export_float, export_int8
+from thermobs_ros.learn.fit import fit, predict
+from thermobs_ros.learn.harvest import harvest
+from thermobs_ros.learn.material import load_material
+from thermobs_ros.learn.networks import PRETRAINED, Gate, ResNet50
+
+_MAX_EXPORT_ERROR = 0.03  # mean difference in score between the int8 and the float network
+_MAX_DISTILLED_PATCHES = 150_000
+
+
+@dataclass(frozen=True)
+class Recipe:
+    labels: list[str]
+    clutter: list[str]
+    held_out: list[str]
+    patches: int
+    epochs: float
+    seed: int
+    weights: str | None  # a safetensors file; None downloads PRETRAINED
+
+
+def train(recipe: Recipe, out_dir: Path) -> dict[str, float]:
+    """Write both networks and `training.json` to `out_dir`. Every step resumes from `out_dir/work`."""
+    material = cache(lambda: load_material([*map(Path, recipe.labels)], [*map(Path, recipe.clutter)], recipe.held_out))
+    work = out_dir / "work"
+    if not (work / "recipe.json").exists():
+        material()  # so that a mistyped input is refused before the folder is tied to it
+    _claim(work, recipe)
+    torch.manual_seed(recipe.seed)
+    resnet, gate = ResNet50(), Gate()
+    resnet.start_from(Path(recipe.weights or hf_hub_download(PRETRAINED, "model.safetensors")))
+
+    def patch_set(number: int, count: int, miner: Callable[[np.ndarray], np.ndarray] | None) -> tuple[np.ndarray, np.ndarray]:
+        path = work / f"patches_{number}.npz"
+        if not path.exists():
+            patches, classes = harvest(material(), count, np.random.default_rng([recipe.seed, number]), miner)
+            with replacing(path) as scratch:
+                np.savez(scratch, patches=patches, classes=classes)
+        with np.load(path) as saved:
+            return saved["patches"], saved["classes"]
+
+    plain = patch_set(0, max(recipe.patches // 8, 16), None)
+    fit(gate, *plain, 6, 4e-3, work / "miner.pt")
+    patches, classes = patch_set(1, recipe.patches, partial(predict, gate))
+    check_patches, check_classes = patch_set(2, min(max(recipe.patches // 20, 16), 5000), partial(predict, gate))
+    fit(resnet, patches, classes, recipe.epochs, 1e-3, work / "resnet50.pt")
+    float_scores = predict(resnet, check_patches)
+
+    with replacing(out_dir / CLASSIFIER_FILE) as resnet_path, replacing(out_dir / GATE_FILE) as gate_path:
+        export_int8(resnet, patches[:512], resnet_path)
+        teacher = OnnxNetwork(resnet_path, "cpu", torch.get_num_threads())
+        scores = _scores(teacher, check_patches)
+        export_error = float(np.abs(scores - float_scores).mean())
+        if export_error > _MAX_EXPORT_ERROR:
+            raise InputError(f"the int8 scores differ from the float ones by {export_error:.3f}; train for longer")
+        lessons = np.concatenate([plain[0], patches[:_MAX_DISTILLED_PATCHES]])[:_MAX_DISTILLED_PATCHES]
+        fit(gate, lessons, _scores(teacher, lessons), 8, 3e-3, work / "gate.pt")
+        export_float(gate, gate_path)
+        gate_scores = _scores(OnnxNetwork(gate_path, "cpu", 1), check_patches)
+    report = {"export_error": export_error, **_curves(scores, gate_scores, check_classes == 1)}
+    with replacing(out_dir / "training.json") as scratch:
+        scratch.write_text(json.dumps(report, indent=1) + "\n")
+    return report
+
+
+def _claim(work: Path, recipe: Recipe) -> None:
+    path = work / "recipe.json"
+    if path.exists() and json.loads(path.read_bytes()) != asdict(recipe):
+        raise InputError(f"{work} holds a run with other settings; choose another --out, or delete it")
+    with replacing(path) as scratch:
+        scratch.write_text(json.dumps(asdict(recipe)))
+
+
+def _scores(network: OnnxNetwork, patches: np.ndarray) -> np.ndarray:
+    return np.concatenate([network(gamma_variants(patches[at : at + 256])) for at in range(0, len(patches), 256)])
+
+
+def _curves(scores: np.ndarray, gate_scores: np.ndarray, is_obstacle: np.ndarray) -> dict[str, float]:
+    """Shares of fresh mined patches that pass each threshold."""
+
+    def share(passes: np.ndarray, among: np.ndarray) -> float:
+        return round(float(passes[among].sum() / max(among.sum(), 1)), 4)
+
+    curves = {}
+    for threshold in (0.5, 0.7, 0.8, 0.9, 0.95):
+        curves[f"obstacles_over_{threshold}"] = share(scores >= threshold, is_obstacle)
+        curves[f"hard_clutter_over_{threshold}"] = share(scores >= threshold, ~is_obstacle)
+    for threshold in (0.02, 0.05, 0.1, 0.2):
+        curves[f"hits_kept_by_gate_at_{threshold}"] = share(gate_scores >= threshold, scores >= 0.8)
+    return curves

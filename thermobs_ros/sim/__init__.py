@@ -1,0 +1,1 @@
+"""Simulated thermal scenes with exact ground truth."""

@@ -1,0 +1,84 @@
+"""A straight, weaving flight towards masts, with exact ground truth."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from thermobs_ros.core.calibration import from_hfov
+from thermobs_ros.core.labels import Label
+from thermobs_ros.core.rotation import bearing_of, camera_rotation
+from thermobs_ros.sim.draw import HEAT0
+from thermobs_ros.sim.sensor import Sensor, SensorModel
+from thermobs_ros.sim.shapes import OBSTACLES
+from thermobs_ros.sim.textures import farmland, fractal_noise
+from thermobs_ros.sim.world import Structure, View, World
+
+_GROUND_DEVIATION_K = 0.6
+
+
+@dataclass(frozen=True)
+class Mast:
+    azimuth_deg: float  # at the start
+    range_m: float
+    height_m: float = 45.0
+    width_m: float = 0.3
+    contrast_k: float = 2.0  # over the mean of the ground
+    kind: str = "pole"
+
+
+@dataclass(frozen=True)
+class Flight:
+    masts: tuple[Mast, ...] = (Mast(-7, 1000, 60, 0.5, 3), Mast(0, 900), Mast(6, 1200, 70, 5, 3, "lattice_tower"))
+    size_px: tuple[int, int] = (1024, 768)
+    hfov_deg: float = 40.0
+    fps: float = 30.0
+    frames: int = 180
+    speed_m_s: float = 60.0
+    altitude_m: float = 25.0
+    weave_deg: float = 1.5  # amplitude of the yaw; pitch and roll follow it
+    bank_deg: float = 0.0
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Truth:
+    """One mast in one frame. The bearing is that of its top."""
+
+    id: int
+    label: Label
+    azimuth_deg: float
+    elevation_deg: float
+    range_m: float
+
+
+def fly(flight: Flight, ground: np.ndarray | None = None) -> Iterator[tuple[np.ndarray, list[Truth]]]:
+    """Each frame's 14-bit counts, and the masts in view. `ground` is a square texture of unit deviation."""
+    rng = np.random.default_rng(flight.seed)
+    ground = farmland(rng) if ground is None else ground
+    world = World(ground * _GROUND_DEVIATION_K, 1.5, fractal_noise(rng, 512, 512), -18.0, -3.0, 15000.0)
+    for mast in flight.masts:
+        members = np.array(OBSTACLES[mast.kind][0](rng, mast.height_m, mast.width_m))
+        members[:, HEAT0:] *= mast.contrast_k
+        azimuth = math.radians(mast.azimuth_deg)
+        foot_m = mast.range_m * np.array([math.cos(azimuth), -math.sin(azimuth), 0])
+        world.structures.append(Structure(mast.kind, foot_m, mast.height_m, mast.width_m, members))
+    shape, focal_px = flight.size_px[::-1], from_hfov(flight.hfov_deg, flight.size_px).intrinsics_px[0]
+    sensor = Sensor(SensorModel(), shape, rng)
+    for index in range(flight.frames):
+        time_s = index / flight.fps
+        attitude_deg = flight.weave_deg * np.array([1, 0.4, 2]) * np.sin(np.array([1.1, 1.7, 0.9]) * time_s) + [0, 0, flight.bank_deg]
+        position_m = np.array([flight.speed_m_s * time_s, 0, flight.altitude_m])
+        view = View(position_m, camera_rotation(*np.radians(attitude_deg)), focal_px, shape)
+        truths = (_truth(number, structure, view) for number, structure in enumerate(world.structures, 1))
+        yield sensor.expose(world.render(view), rng), [truth for truth in truths if truth]
+
+
+def _truth(number: int, structure: Structure, view: View) -> Truth | None:
+    label = view.label(structure)
+    if label is None or not 0 <= (label.top[0] + label.base[0]) / 2 < view.shape[1]:
+        return None
+    to_top_m = structure.foot_m + [0, 0, structure.height_m] - view.position_m
+    azimuth, elevation = np.degrees(bearing_of(camera_rotation(0, 0, 0) @ (to_top_m @ view.world_from_optical))).tolist()
+    return Truth(number, label, azimuth, elevation, float(np.hypot(*to_top_m[:2])))

@@ -1,0 +1,165 @@
+"""Obstacles, and the things that are mistaken for them, as members in a plane facing the camera.
+
+x is right and y is up from the foot. Sizes are in any one unit. A heat of 1 is the shape's nominal contrast.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.random import Generator
+
+Members = list[tuple[float, ...]]
+Shape = Callable[[Generator, float, float], Members]
+
+
+def _bar(x0: float, y0: float, x1: float, y1: float, width: float, heat: float = 1.0) -> tuple[float, ...]:
+    return (x0, y0, x1, y1, width, width, heat, heat)
+
+
+def pole(rng: Generator, height: float, width: float) -> Members:
+    return [_bar(0, 0, 0, height, width)]
+
+
+def mast(rng: Generator, height: float, width: float) -> Members:
+    """A shaft in sections of differing heat, perhaps with aerials and guy wires."""
+    joints = np.concatenate([[0], np.sort(rng.random(rng.integers(0, 4))), [1]])
+    widths = width * (1 - joints * rng.uniform(0, 0.5))
+    heats = rng.uniform(0.6, 1.25, len(joints))
+    members: Members = [
+        (0, joints[i] * height, 0, joints[i + 1] * height, widths[i], widths[i + 1], heats[i], heats[i + 1])
+        for i in range(len(joints) - 1)
+    ]
+    for _ in range(rng.choice([0, 0, 0, 1, 2, 4])):
+        x, y = rng.normal(0, width + 0.02 * height), height * rng.uniform(0.55, 0.95)
+        members += [_bar(0, y, x, y, width / 3), _bar(x, y - 0.03 * height, x, y + 0.04 * height, width * 0.8)]
+    if rng.random() < 0.12:
+        for y in height * rng.uniform(0.4, 1, 2):
+            members += [_bar(0, y, side * 0.6 * y, 0, width / 10) for side in (-1, 1)]
+    return members
+
+
+def lamp_post(rng: Generator, height: float, width: float) -> Members:
+    members: Members = [(0, 0, 0, height, width, width * 0.7, rng.uniform(0.6, 1.2), 1)]
+    reach, rise = height * rng.uniform(0.03, 0.25), height * rng.uniform(0, 0.06)
+    for side in rng.permutation([-1, 1])[: rng.choice([1, 1, 2])]:
+        members.append(_bar(0, height, side * reach, height + rise, width * 0.6))
+        members.append(_bar(side * reach * 0.6, height + rise, side * reach * 1.2, height + rise, width * 1.3, 1.4))
+    return members
+
+
+def headed_post(rng: Generator, height: float, width: float) -> Members:
+    """A sign, a floodlight bank or a tank on a stem."""
+    head = _bar(0, height * rng.uniform(0.7, 0.95), 0, height, min(width * rng.uniform(2, 5), height / 3), rng.uniform(0.6, 1.5))
+    return [*pole(rng, height, width), head]
+
+
+def utility_pole(rng: Generator, height: float, width: float) -> Members:
+    members, reach = pole(rng, height, width), height * rng.uniform(0.05, 0.18)
+    for y in height * rng.uniform(0.72, 0.98, rng.integers(1, 4)):
+        members.append(_bar(-reach, y, reach, y, width * 0.6))
+        if rng.random() < 0.4:
+            members += [_bar(0, y, side * 2 * height, y - rng.uniform(0, 0.2) * height, width / 10) for side in (-1, 1)]
+    return members
+
+
+def chimney(rng: Generator, height: float, width: float) -> Members:
+    tip = rng.choice([1, rng.uniform(0.6, 1), rng.uniform(0.1, 0.6)], p=[0.45, 0.45, 0.1])
+    shaft = (0, 0, 0, height, width, width * tip, rng.uniform(0.6, 1.2), 1)
+    bands = [_bar(0, y, 0, y + height / 30, width * tip, rng.uniform(0.5, 1.6)) for y in height * rng.uniform(0.5, 0.96, 2)]
+    return [shaft, *bands[: rng.integers(0, 3)]]
+
+
+def lattice_tower(rng: Generator, height: float, width: float) -> Members:
+    bays = int(np.clip(height / width * rng.uniform(1, 1.8), 4, 24))
+    ys = np.linspace(0, height, bays + 1)
+    tip = rng.uniform(0.1, 1)
+    halves = width / 2 * (tip + (1 - tip) * (1 - ys / height) ** rng.uniform(1, 2))
+    leg = width * rng.uniform(0.04, 0.12)
+    members = []
+    for i in range(bays):
+        members.append(_bar(-halves[i + 1], ys[i + 1], halves[i + 1], ys[i + 1], leg * 0.6))
+        for side in (-1, 1):
+            members.append(_bar(side * halves[i], ys[i], side * halves[i + 1], ys[i + 1], leg))
+            members.append(_bar(side * halves[i], ys[i], -side * halves[i + 1], ys[i + 1], leg * 0.6))
+    if rng.random() < 0.3:
+        members.append(_bar(0, height * 0.93, 0, height, width * rng.uniform(0.5, 1.5)))
+    return members
+
+
+def pylon(rng: Generator, height: float, width: float) -> Members:
+    members = lattice_tower(rng, height, width)
+    for y in height * np.linspace(0.9, 0.6, 3)[: rng.integers(1, 4)]:
+        reach = width * rng.uniform(0.7, 1.5)
+        members += [_bar(0, y + rise * height, side * reach, y, width / 14) for side in (-1, 1) for rise in (0, 0.05)]
+    return members
+
+
+def crane(rng: Generator, height: float, width: float) -> Members:
+    jib = height * rng.uniform(0.2, 0.9) * rng.choice([-1, 1])
+    tower = lattice_tower(rng, height, width)
+    return [*tower, _bar(-jib / 3, 0.9 * height, jib, 0.9 * height, width / 3), _bar(0, height, jib * 0.7, 0.9 * height, width / 12)]
+
+
+def turbine(rng: Generator, height: float, width: float) -> Members:
+    blade, facing = height * rng.uniform(0.4, 0.6), rng.uniform(0.3, 1)
+    angles = rng.uniform(0, 2 * np.pi) + np.arange(3) * 2 * np.pi / 3
+    blades = [(0, height, facing * blade * np.sin(a), height + blade * np.cos(a), width * 0.7, width / 8, 0.7, 0.5) for a in angles]
+    return [(0, 0, 0, height, width, width * 0.6, 1, 1), *blades, _bar(-width, height, width, height, width, 1.4)]
+
+
+def tree(rng: Generator, height: float, width: float) -> Members:
+    """A crown of foliage on a short trunk, or a conifer."""
+    members, is_conifer = [_bar(0, 0, 0, height * 0.4, height / 25)], rng.random() < 0.5
+    for up in rng.uniform(0.15, 0.95, 90):
+        radius = width / 2 * ((1 - up) if is_conifer else np.sqrt(max(1 - (2.4 * (up - 0.55)) ** 2, 0.01)))
+        x, (dx, dy) = rng.uniform(-radius, radius), rng.normal(0, width / 8, 2)
+        members.append((x, up * height, x + dx, up * height + dy, width / 4, width / 30, *rng.uniform(0.6, 1.2, 2)))
+    return members
+
+
+def building(rng: Generator, height: float, width: float) -> Members:
+    """A block with a second face and rows of windows, whose edges and piers are upright lines."""
+    side = width * rng.uniform(0.1, 0.6)
+    members = [_bar(0, 0, 0, height, width), _bar((width + side) / 2, 0, (width + side) / 2, height, side, rng.uniform(0.4, 1.5))]
+    columns, floors = rng.integers(3, 10), rng.integers(1, 8)
+    pane, tall, heat = rng.uniform(0.3, 0.85) * width / columns, rng.uniform(0.4, 1) * height / (floors + 1), rng.uniform(0.2, 1.8)
+    for x in ((np.arange(columns) + 0.5) / columns - 0.5) * width:
+        for y in (np.arange(floors) + 0.5) * height / (floors + 1):
+            members.append(_bar(x, y, x, y + tall, pane, heat + rng.normal(0, 0.08)))
+    if rng.random() < 0.4:
+        members.append((0, height, 0, height + width / 5, width * 1.05, width * rng.random(), *[rng.uniform(0.3, 1.5)] * 2))
+    return members
+
+
+def winding_track(rng: Generator, height: float, width: float) -> Members:
+    """A path, ditch or field border that runs away from the camera."""
+    heading = rng.normal(0, 0.3) + np.cumsum(rng.normal(rng.choice([-0.07, 0.07]), 0.1, 12))
+    xs, ys = (np.concatenate([[0], np.cumsum(f(heading))]) * height / 12 for f in (np.sin, np.cos))
+    widths, heats = width * np.linspace(1.8, 0.4, 13) * rng.uniform(0.6, 1.4, 13), rng.uniform(0.4, 1.3, 13)
+    return [(xs[i], ys[i], xs[i + 1], ys[i + 1], widths[i], widths[i + 1], heats[i], heats[i + 1]) for i in range(12)]
+
+
+def blob(rng: Generator, height: float, width: float) -> Members:
+    """A bird, an aircraft, an animal or a hot spot."""
+    return [(*rng.normal(0, height / 4, 4), width, width * rng.random(), 1, rng.uniform(0.5, 1.5)) for _ in range(4)]
+
+
+# Each shape, with the range of its height over its width.
+OBSTACLES: dict[str, tuple[Shape, float, float]] = {
+    "pole": (pole, 7, 200),
+    "mast": (mast, 8, 200),
+    "lamp_post": (lamp_post, 14, 70),
+    "headed_post": (headed_post, 10, 50),
+    "utility_pole": (utility_pole, 15, 70),
+    "chimney": (chimney, 3.5, 16),
+    "lattice_tower": (lattice_tower, 4.5, 25),
+    "pylon": (pylon, 4, 8),
+    "crane": (crane, 10, 25),
+    "turbine": (turbine, 14, 28),
+}
+CLUTTER: dict[str, tuple[Shape, float, float]] = {
+    "tree": (tree, 1.0, 2.8),
+    "building": (building, 0.3, 1.6),
+    "winding_track": (winding_track, 10, 80),
+    "blob": (blob, 2, 6),
+}
