@@ -1,0 +1,15 @@
+SHELL := bash
+# The demo and the tests stay on this machine, in ROS domains of their own.
+LOCAL := . .env/setup.bash && if [ "$$ROS_DISTRO" = humble ]; then export ROS_LOCALHOST_ONLY=1; \
+	else export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST; unset ROS_STATIC_PEERS; fi &&
+
+.PHONY: env demo test
+
+env:
+	@tools/env.sh
+
+demo: env
+	@$(LOCAL) ROS_DOMAIN_ID=62 python tools/demo.py demo
+
+test: env
+	@$(LOCAL) ruff check . && ruff format --check . && mypy && ROS_DOMAIN_ID=63 pytest $(PYTEST_ARGS)

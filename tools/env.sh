@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# `make env`: leaves .env/setup.bash, which gives ROS 2 and this package, built. Each step runs only when out of date.
+set -eo pipefail
+cd "$(dirname "$0")/.."
+env_dir=$PWD/.env
+
+use_sourced_ros() {
+  /usr/bin/env python3 -m venv --system-site-packages "$env_dir/venv"
+  # cv_bridge is built against the system's OpenCV and numpy 1, so pip must replace neither.
+  grep -v opencv requirements.txt >"$env_dir/requirements.txt"
+  "$env_dir/venv/bin/python" -m pip install -q 'numpy<2' 'pytest<8' -r "$env_dir/requirements.txt" -r tools/requirements.txt
+  printf '. "%s"\n' "$1/setup.bash" "$env_dir/venv/bin/activate" >"$env_dir/ros.bash"
+}
+
+# The first prefix that is not our own is the user's installation or workspace.
+sourced=$(tr : '\n' <<<"${AMENT_PREFIX_PATH:-}" | grep -vF "$env_dir" | while read -r prefix; do
+  for root in "$prefix" "$prefix/.."; do [[ -n $prefix && -f $root/setup.bash ]] && echo "$root"; done
+done | head -1) || true
+wanted=$(cat requirements.txt tools/requirements.txt tools/bench/*.* <(echo "$PWD") | sha256sum)
+previous=$(cat "$env_dir/sourced" 2>/dev/null || true)
+if [[ $wanted != "$(cat "$env_dir/installed" 2>/dev/null)" || ${sourced:-$previous} != "$previous" ]]; then
+  sourced=${sourced:-$previous}
+  if [[ ${VIRTUAL_ENV:-} == "$env_dir"/* ]]; then unset PYTHONPATH AMENT_PREFIX_PATH COLCON_PREFIX_PATH; fi
+  rm -rf "$env_dir" && mkdir "$env_dir"
+  echo "make env: installing for ${sourced:-the open bench, which takes a few minutes}"
+  if [[ $sourced ]]; then use_sourced_ros "$sourced"; else tools/bench/install.sh "$env_dir"; fi
+  echo "$sourced" >"$env_dir/sourced"
+  echo "$wanted" >"$env_dir/installed"
+fi
+
+# Sources are linked into the install, so only a new file or message needs a build.
+layout=$({ find thermobs_ros config launch scripts -type f -not -path '*__pycache__*' | sort; cat CMakeLists.txt msg/*; } | sha256sum)
+if [[ $layout != "$(cat "$env_dir/built" 2>/dev/null)" ]]; then
+  . "$env_dir/ros.bash"
+  find "$env_dir/install" -xtype l -delete 2>/dev/null || true
+  colcon --log-base "$env_dir/log" build --paths . --symlink-install --merge-install \
+    --build-base "$env_dir/build" --install-base "$env_dir/install" \
+    --cmake-args --no-warn-unused-cli -Wno-dev -DBUILD_TESTING=OFF -DPython3_EXECUTABLE="$env_dir/venv/bin/python"
+  printf '. "%s"\n' "$env_dir/ros.bash" "$env_dir/install/local_setup.bash" >"$env_dir/setup.bash"
+  echo "$layout" >"$env_dir/built"
+fi
+
+# Compile the kernels now, so that the first launch starts at once.
+. "$env_dir/setup.bash"
+cd "$env_dir" && python -c 'from thermobs_ros.core.warm_up import warm_up; warm_up()'
