@@ -23,6 +23,7 @@ class FrameInfo:
     is_fresh: bool  # usable pixels that have not been seen before
     reasons: frozenset[Reason]
     calibration: Calibration | None
+    frame_id: str = ""  # in TF
 
     def with_reason(self, reason: Reason) -> "FrameInfo":
         return replace(self, reasons=self.reasons | {reason})
@@ -98,3 +99,7 @@ class Report:
     status: Status
     reasons: frozenset[Reason]
     obstacles: list[Obstacle]
+
+    def with_reason(self, reason: Reason) -> "Report":
+        status = max(self.status, reason.status, key=lambda one: one.gravity)
+        return replace(self, status=status, reasons=self.reasons | {reason})

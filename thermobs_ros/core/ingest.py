@@ -5,7 +5,8 @@ from collections import deque
 import cv2
 import numpy as np
 
-from thermobs_ros.core.calibration import Calibration, from_hfov
+from thermobs_ros.core.calibration import Calibration
+from thermobs_ros.core.camera import Camera
 from thermobs_ros.core.data import Frame, FrameInfo
 from thermobs_ros.core.decode import EIGHT_BIT_STEP, quantum_of, to_counts
 from thermobs_ros.core.errors import InputError
@@ -21,20 +22,13 @@ _FULL_SCALES = (255 * EIGHT_BIT_STEP, 235 * EIGHT_BIT_STEP, 0x3FFF, 0xFFFC, 0xFF
 
 
 class Ingest:
-    """Give `calibration` or `hfov_deg` for angles. Either may be set later."""
+    """`camera` may be replaced between frames, as its calibration and mount become known."""
 
-    def __init__(
-        self,
-        params: IngestParams,
-        camera: str,
-        calibration: Calibration | None = None,
-        hfov_deg: float | None = None,
-        first_epoch: int = 0,
-    ) -> None:
-        self.calibration, self.hfov_deg = calibration, hfov_deg
+    def __init__(self, params: IngestParams, camera: Camera, first_epoch: int = 0) -> None:
+        self.camera = camera
         self.bad_frames, self.lost_frames = 0, 0
         self.frame_problem, self.calibration_problem = "", ""
-        self._params, self._camera = params, camera
+        self._params = params
         self._index, self._epoch = -1, first_epoch - 1
         self.reset()
 
@@ -59,12 +53,14 @@ class Ingest:
         is_fresh, reasons = self._judge(counts) if counts.size else (False, {Reason.BAD_FRAME})
         if sum(self._losses) > self._params.lost_fraction * (_RECENT_FRAMES + sum(self._losses)):
             reasons.add(Reason.FRAMES_LOST)
+        if self.camera.is_rolled:
+            reasons.add(Reason.ROLLED)
         rows, columns = self._previous.shape
         calibration = self._calibration_for((columns, rows)) if columns else None
         if columns and calibration is None:
             reasons.add(Reason.NO_CALIBRATION)
         info = FrameInfo(
-            camera=self._camera,
+            camera=self.camera.name,
             epoch=self._epoch,
             index=self._index,
             stamp_ns=stamp_ns,
@@ -77,6 +73,13 @@ class Ingest:
             calibration=calibration,
         )
         return Frame(info, counts)
+
+    def raise_if_unusable(self) -> None:
+        """For callers that can stop: no frame so far could be decoded, or the calibration does not fit them."""
+        if self.bad_frames > self._index:
+            raise InputError(self.frame_problem or "it holds no frames")
+        if self.calibration_problem:
+            raise InputError(self.calibration_problem)
 
     def _decoded(self, pixels: np.ndarray | InputError) -> np.ndarray:
         try:
@@ -121,10 +124,8 @@ class Ingest:
 
     def _calibration_for(self, size_px: tuple[int, int]) -> Calibration | None:
         self.calibration_problem = ""
-        if self.calibration is None:
-            return None if self.hfov_deg is None else from_hfov(self.hfov_deg, size_px)
         try:
-            return self.calibration.fitted_to(size_px)
+            return self.camera.calibration_for(size_px)
         except InputError as error:
             self.calibration_problem = str(error)
             return None

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import TypeVar, cast
 
 import numba
+import numba.extending
 
 _Function = TypeVar("_Function", bound=Callable[..., object])
 
@@ -15,3 +16,8 @@ def kernel(function: _Function) -> _Function:
     an index that might be negative stops numba from vectorising.
     """
     return cast(_Function, numba.njit(cache=True, fastmath=True, nogil=True, error_model="numpy")(function))
+
+
+def inlined(function: _Function) -> _Function:
+    """Plain Python that kernels may call too. A process that calls no kernel then never starts the compiler."""
+    return cast(_Function, numba.extending.register_jitable(function))

@@ -5,7 +5,7 @@ Coordinates are pixels of the input image; the centre of the top left pixel is (
 
 import numpy as np
 
-from thermobs_ros.core.kernel import kernel
+from thermobs_ros.core.kernel import inlined, kernel
 
 # CONTRAST is in counts, positive for a line brighter than its flanks. STRENGTH is in units of local noise.
 TOP_X, TOP_Y, BASE_X, BASE_Y, WIDTH, CONTRAST, STRENGTH = range(7)
@@ -33,7 +33,7 @@ def separation(a: np.ndarray, b: np.ndarray) -> tuple[float, float]:
     return x_at(b, middle) - x_at(a, middle), last - first
 
 
-@kernel
+@inlined
 def box_of(line: np.ndarray) -> tuple[float, float, float, float]:
     """Left, top, right, bottom."""
     half = line[WIDTH] / 2

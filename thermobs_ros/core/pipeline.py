@@ -1,13 +1,13 @@
-"""All the stages for one camera in a plain loop, as the command line runs them."""
+"""All the stages in a plain loop, as the command line runs them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from thermobs_ros.core.calibration import Calibration
+from thermobs_ros.core.camera import DEFAULT_CAMERA, Camera
 from thermobs_ros.core.candidates import CandidateFinder
 from thermobs_ros.core.classifier import Classifier, Network
-from thermobs_ros.core.data import Frame, Report
+from thermobs_ros.core.data import Detections, Frame, Report
 from thermobs_ros.core.errors import InputError
 from thermobs_ros.core.fusion import Fusion
 from thermobs_ros.core.ingest import Ingest
@@ -16,44 +16,57 @@ from thermobs_ros.core.preprocess import preprocess
 from thermobs_ros.core.temporal_filter import TemporalFilter
 from thermobs_ros.core.tracker import Tracker
 
-DEFAULT_CAMERA = "front"
+_LARGEST_SKEW_NS = 1_000_000_000  # between cameras; a longer step back is a new start
 
 
-class Pipeline:
-    def __init__(
-        self,
-        config: Config,
-        networks: tuple[Network, Network],
-        calibration: Calibration | None = None,
-        hfov_deg: float | None = None,
-    ) -> None:
-        self.ingest = Ingest(config.ingest, DEFAULT_CAMERA, calibration, hfov_deg)
+class _CameraStages:
+    def __init__(self, config: Config, networks: tuple[Network, Network], camera: Camera) -> None:
+        self.ingest = Ingest(config.ingest, camera)
         self._config = config
         self._finder = CandidateFinder(config.candidates)
         self._tracker = Tracker(config.tracker)
         self._classifier = Classifier(config.classifier, config.temporal_filter, *networks)
         self._filter = TemporalFilter(config.temporal_filter)
-        self._fusion = Fusion(config.fusion, [DEFAULT_CAMERA])
+
+    def step(self, pixels: np.ndarray | InputError, stamp_ns: int, done: Callable[[str], None]) -> tuple[Frame, Detections]:
+        frame = self.ingest.step(pixels, stamp_ns)
+        done("ingest")
+        frame = preprocess(frame, self._config.preprocess)
+        done("preprocess")
+        candidates = self._finder.step(frame)
+        done("candidates")
+        tracks, patches = self._tracker.step(candidates)
+        done("tracker")
+        verdicts = self._classifier.step(patches) if patches else None
+        done("classifier")
+        detections = self._filter.step(tracks, verdicts)
+        done("temporal_filter")
+        return frame, detections
+
+
+class Pipeline:
+    """Set `on_stage_done` to be told each stage's name as it finishes."""
+
+    def __init__(self, config: Config, networks: tuple[Network, Network], *cameras: Camera) -> None:
+        self.on_stage_done: Callable[[str], None] = lambda name: None
+        self._stages = {camera.name: _CameraStages(config, networks, camera) for camera in cameras or [Camera()]}
+        self._fusion = Fusion(config.fusion, list(self._stages))
+        self._stamp_ns, self._clock_s = 0, 0.0
+
+    @property
+    def ingests(self) -> Sequence[Ingest]:
+        return [stages.ingest for stages in self._stages.values()]
 
     def reset(self) -> None:
-        self.ingest.reset()  # the other stages follow the new epoch
+        for ingest in self.ingests:
+            ingest.reset()  # the other stages follow the new epoch
 
-    def step(
-        self, pixels: np.ndarray | InputError, stamp_ns: int, on_stage_done: Callable[[str], None] = lambda name: None
-    ) -> tuple[Frame, Report]:
+    def step(self, pixels: np.ndarray | InputError, stamp_ns: int, camera: str = DEFAULT_CAMERA) -> tuple[Frame, Report]:
         """The cleaned frame, and what is known after it."""
-        frame = self.ingest.step(pixels, stamp_ns)
-        on_stage_done("ingest")
-        frame = preprocess(frame, self._config.preprocess)
-        on_stage_done("preprocess")
-        candidates = self._finder.step(frame)
-        on_stage_done("candidates")
-        tracks, patches = self._tracker.step(candidates)
-        on_stage_done("tracker")
-        verdicts = self._classifier.step(patches) if patches else None
-        on_stage_done("classifier")
-        detections = self._filter.step(tracks, verdicts)
-        on_stage_done("temporal_filter")
-        report = self._fusion.step(detections, frame.info.time_s)
-        on_stage_done("fusion")
+        frame, detections = self._stages[camera].step(pixels, stamp_ns, self.on_stage_done)
+        if not -_LARGEST_SKEW_NS < stamp_ns - self._stamp_ns < 0:
+            self._clock_s += max(stamp_ns - self._stamp_ns, 0) * 1e-9
+            self._stamp_ns = stamp_ns
+        report = self._fusion.step(detections, self._clock_s)
+        self.on_stage_done("fusion")
         return frame, report

@@ -23,3 +23,15 @@ def bearing_of(direction: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def direction_of(azimuth_rad: float, elevation_rad: float) -> np.ndarray:
     level = np.cos(elevation_rad)
     return np.array([level * np.cos(azimuth_rad), -level * np.sin(azimuth_rad), np.sin(elevation_rad)])
+
+
+def angles_of(body_from_optical: np.ndarray) -> tuple[float, float, float]:
+    """The yaw, pitch and roll that `camera_rotation` would need."""
+    yaw_rad, pitch_rad = map(float, bearing_of(body_from_optical[:, 2]))
+    right = camera_rotation(yaw_rad, pitch_rad, 0).T @ body_from_optical[:, 0]
+    return yaw_rad, pitch_rad, float(np.arctan2(right[1], right[0]))
+
+
+def quaternion_rotation(x: float, y: float, z: float, w: float) -> np.ndarray:
+    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
+    return np.eye(3) + 2 * (w * cross + cross @ cross) / (x * x + y * y + z * z + w * w)

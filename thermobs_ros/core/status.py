@@ -16,6 +16,10 @@ class Status(IntEnum):
     def label(self) -> str:
         return self.name.lower()
 
+    @property
+    def gravity(self) -> int:
+        return (Status.OK, Status.DEGRADED, Status.INITIALISING, Status.BLIND).index(self)
+
 
 class Reason(Enum):
     """Each has the status that it leads to, and advice for the log and the diagnostics."""
@@ -25,6 +29,8 @@ class Reason(Enum):
     FROZEN = Status.BLIND, "the camera repeats one picture, as it does while its shutter is closed"
     FLAT = Status.BLIND, "the picture shows nothing but noise; check for a lens cap or cloud"
     SATURATED = Status.BLIND, "nearly all pixels are at full scale"
+    ROLLED = Status.BLIND, "the camera is mounted on its side or upside down; have it send an upright picture"
+    DISABLED = Status.BLIND, "switched off through the enable service"
     WARMING_UP = Status.INITIALISING, "too few frames so far to have confirmed anything"
     PARTLY_SATURATED = Status.DEGRADED, "over half of the pixels are at full scale"
     NO_CALIBRATION = Status.DEGRADED, "angles are unknown; give hfov or a calibration file, or publish camera_info"
@@ -34,6 +40,7 @@ class Reason(Enum):
     CLASSIFIER_BEHIND = Status.DEGRADED, "tracks wait too long for a verdict; raise classifier.patches_per_round"
     CLASSIFIER_LOST = Status.DEGRADED, "the classifier is silent, so persistent lines go out unclassified"
     CAMERA_LOST = Status.DEGRADED, "one camera of several is blind"
+    RESTARTED = Status.DEGRADED, "a node died and has just been restarted"
 
     def __init__(self, status: Status, advice: str) -> None:
         self.status = status
@@ -45,8 +52,7 @@ class Reason(Enum):
 
 
 def status_of(reasons: Collection[Reason]) -> Status:
-    caused = {reason.status for reason in reasons}
-    return next((status for status in (Status.BLIND, Status.INITIALISING, Status.DEGRADED) if status in caused), Status.OK)
+    return max((reason.status for reason in reasons), key=lambda status: status.gravity, default=Status.OK)
 
 
 def labels_of(reasons: Collection[Reason]) -> list[str]:

@@ -46,7 +46,7 @@ class TemporalFilter:
             return
         self._has_ever_answered, self._answered_index = True, verdicts.info.index
         self._rounds_answered += 1
-        self._classifier_reasons = verdicts.info.reasons & {Reason.CLASSIFIER_BEHIND}
+        self._classifier_reasons = verdicts.info.reasons & {Reason.CLASSIFIER_BEHIND, Reason.RESTARTED}
         for key, score, is_hit in zip(verdicts.ids.tolist(), verdicts.scores.tolist(), verdicts.is_hit.tolist(), strict=True):
             if is_hit or key in self._histories:
                 history = self._histories.setdefault(key, _History())

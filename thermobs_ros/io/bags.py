@@ -1,6 +1,8 @@
 """ROS 1 and ROS 2 bags, read without ROS."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from rosbags.highlevel import AnyReader
@@ -11,12 +13,14 @@ from thermobs_ros.core.calibration import Calibration
 from thermobs_ros.core.errors import InputError
 from thermobs_ros.io.calibration_files import from_camera_info
 from thermobs_ros.io.image_messages import camera_info_topic, pixels_of, stamp_ns_of
+from thermobs_ros.io.mounts import MountTree
 from thermobs_ros.io.recording import DEFAULT_FPS, Recording, Shot
 
 _IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+_MAX_TF_MESSAGES = 1000
 
 
-def open_bag(path: Path, topic: str | None) -> Recording:
+def open_bag(path: Path, topic: str | None, body_frame: str) -> Recording:
     # A damaged bag can fail anywhere in the reader, SQLite or a decompressor, and their errors share no base.
     try:
         reader = AnyReader([path], default_typestore=get_typestore(Stores.ROS2_HUMBLE))  # Humble stores no types
@@ -27,7 +31,7 @@ def open_bag(path: Path, topic: str | None) -> Recording:
     images = [one for one in reader.connections if one.topic == topic]
     count, duration_s = sum(one.msgcount for one in images), reader.duration * 1e-9
     fps = min(max((count - 1) / duration_s, 1), 240) if count > 1 and duration_s > 0 else DEFAULT_FPS
-    return Recording(_shots(reader, images), count, fps, _calibration(reader, topic))
+    return Recording(_shots(reader, images), count, fps, _calibration(reader, topic), _mount(reader, images, body_frame))
 
 
 def _image_topic(reader: AnyReader, path: Path, wanted: str | None) -> str:
@@ -55,6 +59,18 @@ def _calibration(reader: AnyReader, image_topic: str) -> Calibration | InputErro
             return from_camera_info(reader.deserialize(data, connection.msgtype))
     except Exception as error:
         return InputError(f"the camera_info in the bag cannot be used: {error}")
+    return None
+
+
+def _mount(reader: AnyReader, images: list[Connection], body_frame: str) -> tuple[float, ...] | None:
+    static = [one for one in reader.connections if one.topic.endswith("/tf_static")]
+    tree = MountTree()
+    with suppress(Exception):  # damage is reported when the frames reach it
+        for connection, _, data in islice(reader.messages(static), _MAX_TF_MESSAGES) if static else ():
+            tree.add(reader.deserialize(data, connection.msgtype))
+    with suppress(Exception):
+        for connection, _, data in reader.messages(images) if static else ():
+            return tree.mount_rad(reader.deserialize(data, connection.msgtype).header.frame_id, body_frame)
     return None
 
 

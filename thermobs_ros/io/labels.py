@@ -1,11 +1,13 @@
 """Reads a folder of labelled clips and stills. docs/training.md gives the format."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from thermobs_ros.core.errors import InputError
 from thermobs_ros.core.labels import Label
+from thermobs_ros.core.params import nearest_hint
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,12 @@ def read_labels(path: Path) -> list[Record]:
         raise InputError(f"{path}: a record has no {error}") from error
     except (ValueError, TypeError) as error:
         raise InputError(f"{path} is not a labels file: {error}") from error
+
+
+def check_scenes(names: Sequence[str], records: Sequence[Record]) -> None:
+    scenes = {record.scene for record in records}
+    for name in set(names) - scenes:
+        raise InputError(f"no scene is called '{name}'{nearest_hint(name, scenes)}")
 
 
 def _record(entry: dict, folder: Path) -> Record:

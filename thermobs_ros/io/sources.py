@@ -4,12 +4,13 @@ from pathlib import Path
 
 from thermobs_ros.core.errors import InputError
 from thermobs_ros.io.images import IMAGE_SUFFIXES, list_images, open_images, open_stack
+from thermobs_ros.io.mounts import BODY_FRAME
 from thermobs_ros.io.recording import DEFAULT_FPS, Recording
 
 _BAG_SUFFIXES = (".bag", ".db3", ".mcap")
 
 
-def open_recording(path: Path, fps: float | None = None, topic: str | None = None) -> Recording:
+def open_recording(path: Path, fps: float | None = None, topic: str | None = None, body_frame: str = BODY_FRAME) -> Recording:
     """`fps` times input that has no times of its own, and overrides a video's. `topic` picks a bag's images."""
     if fps is not None and not 0.1 <= fps <= 1000:
         raise InputError(f"fps must be from 0.1 to 1000, not {fps:g}")
@@ -19,7 +20,7 @@ def open_recording(path: Path, fps: float | None = None, topic: str | None = Non
     if _is_bag(path):
         from thermobs_ros.io.bags import open_bag
 
-        return open_bag(path, topic)
+        return open_bag(path, topic, body_frame)
     if path.is_dir():
         return open_images(list_images(path), fps or DEFAULT_FPS)
     if path.suffix.lower() == ".npy":

@@ -10,9 +10,8 @@ import numpy as np
 from thermobs_ros.core.decode import quantum_of, to_counts
 from thermobs_ros.core.errors import InputError
 from thermobs_ros.core.labels import Label
-from thermobs_ros.core.params import nearest_hint
 from thermobs_ros.io.images import list_images, read_image
-from thermobs_ros.io.labels import Record, read_labels
+from thermobs_ros.io.labels import Record, check_scenes, read_labels
 from thermobs_ros.io.sources import open_recording
 
 _EMPTY_FRAME_STRIDE = 20
@@ -33,9 +32,7 @@ class Material:
 
 def load_material(label_files: Sequence[Path], clutter_folders: Sequence[Path], held_out: Sequence[str]) -> Material:
     records = [record for path in label_files for record in read_labels(path)]
-    scenes = {record.scene for record in records}
-    for scene in set(held_out) - scenes:
-        raise InputError(f"no scene is called '{scene}'{nearest_hint(scene, scenes)}")
+    check_scenes(held_out, records)
     material, empty = Material(), defaultdict(list)
     for record in records:
         if record.scene not in held_out and record.labels is not None:

@@ -12,7 +12,7 @@ from thermobs_ros.learn.material import Material, Picture
 from thermobs_ros.learn.pasting import log_uniform, paste, random_obstacle_kind
 from thermobs_ros.sim.sensor import Sensor, SensorModel, as_video, compressed
 from thermobs_ros.sim.shapes import CLUTTER, OBSTACLES
-from thermobs_ros.sim.textures import farmland, fractal_noise, standardised
+from thermobs_ros.sim.textures import farmland, fractal_noise, ground_from, standardised
 from thermobs_ros.sim.world import Structure, View, World
 
 SHAPE = (256, 320)
@@ -154,7 +154,7 @@ def _skyline_scene(material: Material, rng: Generator) -> Scene:
 def _flight_scene(material: Material, rng: Generator) -> Scene:
     """A view from the air, in which roads and field borders run away from the camera."""
     if material.clutter and rng.random() < 0.6:
-        ground = standardised(cv2.resize(_pick(material.clutter, rng).levels.astype(np.float32), (512, 512)))
+        ground = ground_from(_pick(material.clutter, rng).levels)
     else:
         ground = farmland(rng, 512)
     sky_k, ground_k = -log_uniform(rng, 3, 30), log_uniform(rng, 0.15, 3)

@@ -35,3 +35,8 @@ def farmland(rng: Generator, size_px: int = 1024) -> np.ndarray:
         road = rng.uniform(0, size_px, 2) + 10 * np.cumsum(np.stack([np.cos(heading), np.sin(heading)], 1), 0)
         cv2.polylines(land, [road.astype(np.int32)], False, (rng.uniform(1, 2.5),), int(rng.integers(2, 6)))
     return standardised(cv2.GaussianBlur(land, (0, 0), 0.8) + 0.7 * fractal_noise(rng, size_px, size_px, 0.85))
+
+
+def ground_from(picture: np.ndarray) -> np.ndarray:
+    """A real picture from above, in the form that `farmland` gives."""
+    return standardised(cv2.resize(picture.astype(np.float32), (512, 512)))

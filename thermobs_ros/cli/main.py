@@ -1,0 +1,131 @@
+"""The `thermobs` command. Only the chosen command's module is imported, so that --help is instant."""
+
+import argparse
+import importlib
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from thermobs_ros.core.errors import InputError
+
+_INTERRUPTED = 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see --help)\n")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    options = build_parser().parse_args(argv)
+    if options.command != "train":
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the matrices are tiny, and idle BLAS threads spin
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that partial files are removed
+    try:
+        return importlib.import_module(f"thermobs_ros.cli.{options.command}").main(options) or 0
+    except InputError as error:
+        problem = str(error)
+    except OSError as error:
+        problem = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    except KeyboardInterrupt:
+        print("thermobs: interrupted", file=sys.stderr)
+        return _INTERRUPTED
+    print(f"thermobs: {problem}", file=sys.stderr)
+    return 2
+
+
+def _path(text: str) -> Path:
+    return Path(text).expanduser()
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="thermobs", description="Finds masts, poles and towers in thermal video.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, text, declare in (
+        ("run", "find obstacles in a bag, a video, a folder of images or a .npy stack", _run),
+        ("detect", "find obstacles in single stills, with no temporal filter", _detect),
+        ("simulate", "make a flight with exact ground truth", _simulate),
+        ("train", "train ResNet50 and its gate", _train),
+        ("evaluate", "measure recall and false tracks, on labelled or simulated data", _evaluate),
+        ("bench", "time the default pipeline beside the paper's", _bench),
+    ):
+        declare(commands.add_parser(name, help=text, description=text))
+    return parser
+
+
+def _pipeline_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--config", metavar="F", help="YAML settings, or 'paper' for the paper's recipe")
+    parser.add_argument("--threads", type=int, metavar="N", help="CPU threads (default 1)")
+
+
+def _lens_options(parser: argparse.ArgumentParser) -> argparse._MutuallyExclusiveGroup:
+    lens = parser.add_mutually_exclusive_group()
+    lens.add_argument("--hfov", type=float, metavar="DEG", help="horizontal field of view of an ideal lens")
+    lens.add_argument("--calibration", type=_path, metavar="F", help="ROS, Kalibr or polynomial YAML")
+    return lens
+
+
+def _run(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("input", type=_path, nargs="?", metavar="INPUT", help="may be left out if the rig names sources")
+    parser.add_argument("--out", type=_path, required=True, metavar="F.jsonl", help="one line for each frame")
+    parser.add_argument("--video", type=_path, metavar="F.mp4", help="write an annotated video too")
+    _lens_options(parser).add_argument("--rig", type=_path, metavar="F", help="several cameras and their mounts")
+    parser.add_argument("--topic", help="the image topic, in a bag that has several")
+    parser.add_argument("--fps", type=float, metavar="N", help="frame rate of images and stacks (default 30) or of a video")
+    _pipeline_options(parser)
+
+
+def _detect(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("images", nargs="+", metavar="IMAGE")
+    parser.add_argument("--out", type=_path, required=True, metavar="F.jsonl", help="one line for each image")
+    parser.add_argument("--min-score", type=float, metavar="S", help="least score reported, from 0 to 1")
+    _lens_options(parser)
+    _pipeline_options(parser)
+
+
+def _simulate(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", type=_path, required=True, metavar="F.npy", help="frames; the truth goes to F.truth.jsonl")
+    masts = parser.add_mutually_exclusive_group()
+    masts.add_argument("--mast", action="append", metavar="AZ,RANGE[,HEIGHT,WIDTH,KELVIN,KIND]", help="degrees and metres; repeat it, as in --mast=-5,900")
+    masts.add_argument("--clear", action="store_true", help="no masts")
+    parser.add_argument("--size", metavar="COLUMNSxROWS", help="default 1024x768")
+    parser.add_argument("--frames", type=int, metavar="N", help="default 180")
+    parser.add_argument("--fps", type=float, metavar="N", help="default 30")
+    parser.add_argument("--hfov", dest="hfov_deg", type=float, metavar="DEG", help="default 40")
+    parser.add_argument("--speed", dest="speed_m_s", type=float, metavar="M/S", help="default 60")
+    parser.add_argument("--altitude", dest="altitude_m", type=float, metavar="M", help="default 25")
+    parser.add_argument("--bank", dest="bank_deg", type=float, metavar="DEG", help="default 0")
+    parser.add_argument("--ground", type=_path, metavar="IMAGE", help="a real picture from above, as the terrain")
+    parser.add_argument("--seed", type=int, metavar="N")
+
+
+def _train(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", type=_path, required=True, metavar="DIR", help="for the models; an interrupted run resumes")
+    parser.add_argument("--labels", type=_path, nargs="+", default=[], metavar="DIR", help="folders with a labels.json")
+    parser.add_argument("--clutter", type=_path, nargs="+", default=[], metavar="DIR", help="folders of unlabelled images")
+    parser.add_argument("--hold-out", nargs="+", default=[], metavar="SCENE", help="scenes to leave out")
+    parser.add_argument("--patches", type=int, default=520_000, metavar="N", help="default %(default)s")
+    parser.add_argument("--epochs", type=float, default=1.0, metavar="N", help="default %(default)s")
+    parser.add_argument("--weights", type=_path, metavar="F.safetensors", help="start here, in place of a download")
+    parser.add_argument("--seed", type=int, default=0, metavar="N")
+
+
+def _evaluate(parser: argparse.ArgumentParser) -> None:
+    data = parser.add_mutually_exclusive_group()
+    data.add_argument("--labels", type=_path, metavar="DIR", help="a folder with a labels.json; without it, simulated flights")
+    data.add_argument("--ground", type=_path, metavar="DIR", help="real pictures from above, as the simulated terrain")
+    parser.add_argument("--scenes", nargs="+", default=[], metavar="SCENE", help="only these scenes of the labels")
+    parser.add_argument("--flights", type=int, default=4, metavar="N", help="simulated flights of each kind (default 4)")
+    parser.add_argument("--out", type=_path, metavar="F.json", help="write the figures and each error too")
+    _pipeline_options(parser)
+
+
+def _bench(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("input", type=_path, nargs="?", metavar="INPUT", help="frames to time on (default: a simulated flight)")
+    parser.add_argument("--size", default="1024x768", metavar="COLUMNSxROWS", help="frames are scaled to this (default %(default)s)")
+    parser.add_argument("--frames", type=int, default=90, metavar="N", help="default %(default)s")
+    parser.add_argument("--peer", type=_path, metavar="F.onnx", help="an image network to time too, such as YOLO11n")
+    parser.add_argument("--config", metavar="F", help="time these settings in place of the defaults")

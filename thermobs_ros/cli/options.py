@@ -1,0 +1,37 @@
+"""Turns options that several commands share into what the stages need."""
+
+import re
+from argparse import Namespace
+
+import cv2
+
+from thermobs_ros.core.camera import DEFAULT_CAMERA, Camera
+from thermobs_ros.core.decode import MAX_SIDE_PX, MIN_SIDE_PX
+from thermobs_ros.core.errors import InputError
+from thermobs_ros.core.params import Config
+from thermobs_ros.io.config import load_config
+from thermobs_ros.io.rig import feed_from
+
+
+def config_from(options: Namespace) -> Config:
+    config = load_config(options.config)
+    if options.threads is not None:
+        config.update({"classifier.threads": options.threads})
+    cv2.setNumThreads(config.classifier.threads)
+    return config
+
+
+def camera_from(options: Namespace) -> Camera:
+    return feed_from(DEFAULT_CAMERA, {"hfov": options.hfov, "calibration": options.calibration}).camera
+
+
+def size_from(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"(\d+)x(\d+)", text.lower())
+    if not found or not all(MIN_SIDE_PX <= int(side) <= MAX_SIDE_PX for side in found.groups()):
+        raise InputError(f"size must be like 640x512, with {MIN_SIDE_PX} to {MAX_SIDE_PX} px a side, not '{text}'")
+    return int(found[1]), int(found[2])
+
+
+def check_range(name: str, value: float, low: float, high: float) -> None:
+    if not low <= value <= high:
+        raise InputError(f"{name} must be from {low} to {high}, not {value}")

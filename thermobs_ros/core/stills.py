@@ -1,0 +1,23 @@
+"""Obstacles in a single picture, where there is no time to confirm anything over."""
+
+from copy import deepcopy
+
+import numpy as np
+
+from thermobs_ros.core.camera import Camera
+from thermobs_ros.core.classifier import Network
+from thermobs_ros.core.data import Frame, Report
+from thermobs_ros.core.params import Config
+from thermobs_ros.core.pipeline import Pipeline
+
+
+def detect_still(pixels: np.ndarray, config: Config, networks: tuple[Network, Network], camera: Camera) -> tuple[Frame, Report]:
+    """Every candidate is judged once, and one hit is enough. Raises InputError for an unusable picture."""
+    config = deepcopy(config)
+    config.temporal_filter.hits = 1
+    config.classifier.schedule = "all"
+    config.classifier.gate_score = min(config.classifier.gate_score, config.classifier.min_score)
+    pipeline = Pipeline(config, networks, camera)
+    frame, report = pipeline.step(pixels, 0, camera.name)
+    pipeline.ingests[0].raise_if_unusable()
+    return frame, report

@@ -1,0 +1,23 @@
+"""Compiles or loads every kernel before the first real frame, which would otherwise wait for it."""
+
+from copy import deepcopy
+
+import numpy as np
+
+from thermobs_ros.core.camera import Camera
+from thermobs_ros.core.params import Config
+from thermobs_ros.core.pipeline import Pipeline
+
+
+def warm_up(config: Config | None = None) -> None:
+    config = deepcopy(config or Config())
+    config.temporal_filter.hits = 1
+
+    def accept_all(variants: np.ndarray) -> np.ndarray:
+        return np.ones(len(variants))
+
+    pipeline = Pipeline(config, (accept_all, accept_all), Camera(hfov_deg=40))
+    for index in range(3):
+        pixels = np.random.default_rng(index).integers(1000, 1010, (96, 128), np.uint16)
+        pixels[20:70, 60:62] += 200
+        pipeline.step(pixels, index * 30_000_000)

@@ -1,0 +1,100 @@
+"""Scores the pipeline on real clips and stills with labels."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from thermobs_ros.core.camera import DEFAULT_CAMERA, Camera
+from thermobs_ros.core.classifier import Network
+from thermobs_ros.core.data import Frame, Report
+from thermobs_ros.core.errors import InputError
+from thermobs_ros.core.params import Config
+from thermobs_ros.core.pipeline import Pipeline
+from thermobs_ros.core.stills import detect_still
+from thermobs_ros.evaluate.matching import match_labels
+from thermobs_ros.evaluate.rates import false_track_rate, share
+from thermobs_ros.io.images import IMAGE_SUFFIXES, read_image
+from thermobs_ros.io.labels import Record
+from thermobs_ros.io.sources import open_recording
+
+_WIDTH_BINS_PX = (2, 4, 8)
+
+
+@dataclass
+class _Tally:
+    found_by_group: dict[str, list[bool]] = field(default_factory=lambda: defaultdict(list))
+    false_reports: int = 0
+    empty: dict[str, list[tuple[int, float]]] = field(default_factory=lambda: defaultdict(list))  # tracks, seconds
+    errors: list[dict[str, Any]] = field(default_factory=list)
+
+    def score_frame(self, record: Record, frame: Frame, report: Report) -> None:
+        lines, labels = [obstacle.lines[DEFAULT_CAMERA] for obstacle in report.obstacles], record.labels or ()
+        matching = match_labels(lines, labels, frame.info.size_px[0])
+        for index in (*matching.found, *matching.missed):
+            limit_px = next((limit for limit in _WIDTH_BINS_PX if labels[index].width_px <= limit), None)
+            for group in ("all", f"width up to {limit_px} px" if limit_px else "wider", f"scene {record.scene}"):
+                self.found_by_group[group].append(index in matching.found)
+        self.false_reports += len(matching.false)
+        for index in matching.missed:
+            self.note("missed", record, frame, labels[index].line())
+        for index in matching.false:
+            self.note("false", record, frame, lines[index])
+
+    def note(self, what: str, record: Record, frame: Frame, line: np.ndarray) -> None:
+        ends = [round(value, 1) for value in line[:4].tolist()]
+        self.errors.append({"error": what, "file": str(record.path), "frame": frame.info.index, "top": ends[:2], "base": ends[2:]})
+
+
+def evaluate_labelled(records: Sequence[Record], config: Config, networks: tuple[Network, Network]) -> dict[str, Any]:
+    """A clip runs from its start, and is scored at its labelled frames. In an empty clip, every track is false."""
+    by_file: dict[Path, list[Record]] = defaultdict(list)
+    for record in records:
+        if record.labels is not None:
+            by_file[record.path].append(record)
+    tally = _Tally()
+    for path, own in tqdm(by_file.items(), unit="file", disable=None, leave=False):
+        if path.suffix.lower() in IMAGE_SUFFIXES:
+            frame, report = detect_still(read_image(path), config, networks, Camera())
+            tally.score_frame(own[0], frame, report)
+        elif own[0].content == "obstacles":
+            wanted = {record.frame or 0: record for record in own}
+            for frame, report in _replay(path, config, networks):
+                if frame.info.index in wanted:
+                    tally.score_frame(wanted.pop(frame.info.index), frame, report)
+                if not wanted:
+                    break
+            else:
+                raise InputError(f"{path} ends before its labelled frame {min(wanted)}")
+        else:
+            _score_empty_clip(own[0], _replay(path, config, networks), tally)
+    found = sum(tally.found_by_group["all"])
+    return {
+        "recall": {group: share(sum(hits), len(hits)) for group, hits in sorted(tally.found_by_group.items())},
+        "precision": share(found, found + tally.false_reports),
+        **{f"tracks in {content} clips": false_track_rate(*np.sum(clips, axis=0)) for content, clips in tally.empty.items()},
+        "errors": tally.errors,
+    }
+
+
+def _replay(path: Path, config: Config, networks: tuple[Network, Network]) -> Iterator[tuple[Frame, Report]]:
+    pipeline = Pipeline(config, networks)
+    for shot in open_recording(path).shots:
+        yield pipeline.step(shot.pixels, shot.stamp_ns)
+    pipeline.ingests[0].raise_if_unusable()
+
+
+def _score_empty_clip(record: Record, results: Iterator[tuple[Frame, Report]], tally: _Tally) -> None:
+    ids, seconds = set(), 0.0
+    for frame, report in results:
+        seconds += frame.info.period_s
+        for obstacle in report.obstacles:
+            line = obstacle.lines[DEFAULT_CAMERA]
+            if obstacle.id not in ids and match_labels([line], record.labels or (), frame.info.size_px[0]).false:
+                ids.add(obstacle.id)
+                tally.note(f"track in a {record.content} clip", record, frame, line)
+    tally.empty[record.content].append((len(ids), seconds))

@@ -1,0 +1,66 @@
+"""CPU time per frame, stage by stage."""
+
+import time
+from collections import defaultdict
+from pathlib import Path
+
+import cv2
+import numpy as np
+import onnxruntime
+
+from thermobs_ros.core.camera import Camera
+from thermobs_ros.core.errors import InputError
+from thermobs_ros.core.params import Config
+from thermobs_ros.core.pipeline import Pipeline
+from thermobs_ros.core.warm_up import warm_up
+from thermobs_ros.inference.models import load_networks
+
+_PERIOD_NS = 33_333_333
+_PEER_STRIDE_PX = 32
+
+
+class TimedPipeline:
+    """On one CPU thread, whatever the configuration says."""
+
+    def __init__(self, config: Config) -> None:
+        config.update({"classifier.threads": 1, "classifier.backend": "cpu"})
+        warm_up(config)
+        self.stage_ms: dict[str, list[float]] = defaultdict(list)
+        self._pipeline = Pipeline(config, load_networks(config.classifier), Camera(hfov_deg=40))
+        self._pipeline.on_stage_done = self._lap
+        self._frames, self._since_s = 0, 0.0
+
+    def step(self, pixels: np.ndarray) -> None:
+        self._since_s = time.process_time()
+        self._pipeline.step(pixels, self._frames * _PERIOD_NS)
+        self._frames += 1
+
+    def _lap(self, stage: str) -> None:
+        now_s = time.process_time()
+        self.stage_ms[stage].append(1e3 * (now_s - self._since_s))
+        self._since_s = now_s
+
+
+class TimedPeer:
+    """Any ONNX network that takes one RGB image. Only the network is timed: not its scaling, nor its decoding."""
+
+    def __init__(self, path: Path) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        self.stage_ms: dict[str, list[float]] = {"network": []}
+        try:
+            self._session = onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"])
+            (self._input,) = self._session.get_inputs()
+            self.step(np.zeros((_PEER_STRIDE_PX, _PEER_STRIDE_PX), np.uint8))
+        except Exception as error:  # ONNX Runtime's errors share no other base
+            raise InputError(f"{path} is not an ONNX network for one RGB image: {str(error).splitlines()[0]}") from error
+        self.stage_ms["network"].clear()
+
+    def step(self, pixels: np.ndarray) -> None:
+        sides = zip(self._input.shape[2:], pixels.shape, strict=True)
+        rows, columns = (fixed if isinstance(fixed, int) else own + -own % _PEER_STRIDE_PX for fixed, own in sides)
+        grey = cv2.resize(pixels.astype(np.float32) / max(int(pixels.max()), 1), (columns, rows))
+        batch = np.repeat(grey[None, None], 3, axis=1)
+        started_s = time.process_time()
+        self._session.run(None, {self._input.name: batch})
+        self.stage_ms["network"].append(1e3 * (time.process_time() - started_s))
