@@ -1,5 +1,9 @@
 # Angles are radians in the aircraft frame. Whatever is unknown is NaN.
 
+uint8 NONE=0
+uint8 CAUTION=1
+uint8 WARNING=2
+
 uint32 id      # lasts as long as the obstacle is tracked, also from one camera to the next
 string kind    # "vertical", or "unclassified" while the classifier is lost
 float32 score  # from 0 to 1
@@ -10,8 +14,10 @@ geometry_msgs/Vector3 direction  # the same as a unit vector: x forward, y left,
 float64 angular_width
 float64 angular_height
 
-float64 range            # metres
-float64 time_to_contact  # seconds
+float64 range            # metres to the top; it needs odometry
+float64 range_sigma      # one standard deviation
+float64 time_to_contact  # seconds to the closest approach
+uint8 threat
 
 bool coasting      # predicted, not seen in the newest frame
 string[] cameras   # those that see it

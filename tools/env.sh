@@ -35,11 +35,17 @@ if [[ $layout != "$(cat "$env_dir/built" 2>/dev/null)" ]]; then
   find "$env_dir/install" -xtype l -delete 2>/dev/null || true
   colcon --log-base "$env_dir/log" build --paths . --symlink-install --merge-install \
     --build-base "$env_dir/build" --install-base "$env_dir/install" \
-    --cmake-args --no-warn-unused-cli -Wno-dev -DBUILD_TESTING=OFF -DPython3_EXECUTABLE="$env_dir/venv/bin/python"
+    --cmake-args -DBUILD_TESTING=OFF -DPython3_EXECUTABLE="$env_dir/venv/bin/python"
   printf '. "%s"\n' "$env_dir/ros.bash" "$env_dir/install/local_setup.bash" >"$env_dir/setup.bash"
   echo "$layout" >"$env_dir/built"
 fi
 
-# Compile the kernels now, so that the first launch starts at once.
+# numba notices a change in a kernel's own file, but not in the kernels that it calls from other files.
+kernels=$(grep -rlE --include='*.py' '^@(kernel|inlined)' thermobs_ros | sort | xargs cat | sha256sum)
+if [[ $kernels != "$(cat "$env_dir/compiled" 2>/dev/null)" ]]; then
+  echo "make env: compiling the kernels"
+  find "$env_dir/install" thermobs_ros -name '*.nb[ic]' -delete
+  echo "$kernels" >"$env_dir/compiled"
+fi
 . "$env_dir/setup.bash"
 cd "$env_dir" && python -c 'from thermobs_ros.core.warm_up import warm_up; warm_up()'

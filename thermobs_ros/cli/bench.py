@@ -24,7 +24,11 @@ def main(options: Namespace) -> None:
     check_range("frames", options.frames, 1, 100_000)
     size_px = size_from(options.size)
     cv2.setNumThreads(1)
-    frames = _recorded(options.input, size_px) if options.input else (counts for counts, _ in fly(Flight(size_px=size_px, frames=options.frames)))
+    frames = (
+        _recorded(options.input, size_px)
+        if options.input
+        else (counts for counts, _ in fly(Flight(size_px=size_px, frames=options.frames)))
+    )
     frames = iter(tqdm(islice(frames, options.frames), total=options.frames, unit="frame", disable=None, leave=False))
     contenders: dict[str, TimedPipeline | TimedPeer] = {
         "configured" if options.config else "default": TimedPipeline(load_config(options.config)),
@@ -40,7 +44,9 @@ def main(options: Namespace) -> None:
                 contender.step(pixels)
     if not count:
         raise InputError(f"{options.input} holds no frames")
-    print(f"CPU ms per frame on one thread: {count} frames of {options.input or 'a simulated flight'} at {options.size}\n")
+    print(
+        f"CPU ms per frame on one thread: {count} frames of {options.input or 'a simulated flight'} at {options.size}\n"
+    )
     _print_table({name: contender.stage_ms for name, contender in contenders.items()})
 
 
@@ -54,7 +60,10 @@ def _recorded(path: Path, size_px: tuple[int, int]) -> Iterator[np.ndarray]:
 
 def _print_table(timings: dict[str, dict[str, list[float]]]) -> None:
     totals_ms = [np.sum(list(stages.values()), axis=0) for stages in timings.values()]
-    rows = {stage: [np.mean(stages.get(stage, np.nan)) for stages in timings.values()] for stage in next(iter(timings.values()))}
+    rows = {
+        stage: [np.mean(stages.get(stage, np.nan)) for stages in timings.values()]
+        for stage in next(iter(timings.values()))
+    }
     rows["total"] = [total.mean() for total in totals_ms]
     rows["worst frame"] = [total.max() for total in totals_ms]
     rows["ratio"] = [total.mean() / totals_ms[0].mean() for total in totals_ms]

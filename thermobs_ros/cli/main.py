@@ -9,14 +9,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from thermobs_ros.core.errors import InputError
+from thermobs_ros.core.errors import BAD_INPUT_EXIT_CODE, InputError
 
 _INTERRUPTED = 130
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: {message} (see --help)\n")
+        self.exit(BAD_INPUT_EXIT_CODE, f"{self.prog}: {message} (see --help)\n")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -34,7 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("thermobs: interrupted", file=sys.stderr)
         return _INTERRUPTED
     print(f"thermobs: {problem}", file=sys.stderr)
-    return 2
+    return BAD_INPUT_EXIT_CODE
 
 
 def _path(text: str) -> Path:
@@ -50,6 +50,9 @@ def build_parser() -> argparse.ArgumentParser:
         ("simulate", "make a flight with exact ground truth", _simulate),
         ("train", "train ResNet50 and its gate", _train),
         ("evaluate", "measure recall and false tracks, on labelled or simulated data", _evaluate),
+        ("report", "make one HTML page, and a CSV file, from the output of run", _report),
+        ("doctor", "check camera, transport, calibration, back end and speed", _doctor),
+        ("engine", "build the TensorRT engine ahead of the first flight", _engine),
         ("bench", "time the default pipeline beside the paper's", _bench),
     ):
         declare(commands.add_parser(name, help=text, description=text))
@@ -69,12 +72,17 @@ def _lens_options(parser: argparse.ArgumentParser) -> argparse._MutuallyExclusiv
 
 
 def _run(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("input", type=_path, nargs="?", metavar="INPUT", help="may be left out if the rig names sources")
+    parser.add_argument(
+        "input", type=_path, nargs="?", metavar="INPUT", help="may be left out if the rig names sources"
+    )
     parser.add_argument("--out", type=_path, required=True, metavar="F.jsonl", help="one line for each frame")
     parser.add_argument("--video", type=_path, metavar="F.mp4", help="write an annotated video too")
     _lens_options(parser).add_argument("--rig", type=_path, metavar="F", help="several cameras and their mounts")
     parser.add_argument("--topic", help="the image topic, in a bag that has several")
-    parser.add_argument("--fps", type=float, metavar="N", help="frame rate of images and stacks (default 30) or of a video")
+    parser.add_argument("--odometry-topic", metavar="TOPIC", help="the odometry, in a bag that has several; or 'none'")
+    parser.add_argument(
+        "--fps", type=float, metavar="N", help="frame rate of images and stacks (default 30) or of a video"
+    )
     _pipeline_options(parser)
 
 
@@ -87,9 +95,20 @@ def _detect(parser: argparse.ArgumentParser) -> None:
 
 
 def _simulate(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--out", type=_path, required=True, metavar="F.npy", help="frames; the truth goes to F.truth.jsonl")
+    parser.add_argument(
+        "--out",
+        type=_path,
+        required=True,
+        metavar="F",
+        help="F.npy, or a new folder F for a ROS 2 bag with odometry; the truth goes to F.truth.jsonl",
+    )
     masts = parser.add_mutually_exclusive_group()
-    masts.add_argument("--mast", action="append", metavar="AZ,RANGE[,HEIGHT,WIDTH,KELVIN,KIND]", help="degrees and metres; repeat it, as in --mast=-5,900")
+    masts.add_argument(
+        "--mast",
+        action="append",
+        metavar="AZ,RANGE[,HEIGHT,WIDTH,KELVIN,KIND]",
+        help="degrees and metres; repeat it, as in --mast=-5,900",
+    )
     masts.add_argument("--clear", action="store_true", help="no masts")
     parser.add_argument("--size", metavar="COLUMNSxROWS", help="default 1024x768")
     parser.add_argument("--frames", type=int, metavar="N", help="default 180")
@@ -98,14 +117,19 @@ def _simulate(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--speed", dest="speed_m_s", type=float, metavar="M/S", help="default 60")
     parser.add_argument("--altitude", dest="altitude_m", type=float, metavar="M", help="default 25")
     parser.add_argument("--bank", dest="bank_deg", type=float, metavar="DEG", help="default 0")
+    parser.add_argument("--turn", dest="turn_deg_s", type=float, metavar="DEG/S", help="positive right; default 0")
     parser.add_argument("--ground", type=_path, metavar="IMAGE", help="a real picture from above, as the terrain")
     parser.add_argument("--seed", type=int, metavar="N")
 
 
 def _train(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--out", type=_path, required=True, metavar="DIR", help="for the models; an interrupted run resumes")
+    parser.add_argument(
+        "--out", type=_path, required=True, metavar="DIR", help="for the models; an interrupted run resumes"
+    )
     parser.add_argument("--labels", type=_path, nargs="+", default=[], metavar="DIR", help="folders with a labels.json")
-    parser.add_argument("--clutter", type=_path, nargs="+", default=[], metavar="DIR", help="folders of unlabelled images")
+    parser.add_argument(
+        "--clutter", type=_path, nargs="+", default=[], metavar="DIR", help="folders of unlabelled images"
+    )
     parser.add_argument("--hold-out", nargs="+", default=[], metavar="SCENE", help="scenes to leave out")
     parser.add_argument("--patches", type=int, default=520_000, metavar="N", help="default %(default)s")
     parser.add_argument("--epochs", type=float, default=1.0, metavar="N", help="default %(default)s")
@@ -115,17 +139,42 @@ def _train(parser: argparse.ArgumentParser) -> None:
 
 def _evaluate(parser: argparse.ArgumentParser) -> None:
     data = parser.add_mutually_exclusive_group()
-    data.add_argument("--labels", type=_path, metavar="DIR", help="a folder with a labels.json; without it, simulated flights")
+    data.add_argument(
+        "--labels", type=_path, metavar="DIR", help="a folder with a labels.json; without it, simulated flights"
+    )
     data.add_argument("--ground", type=_path, metavar="DIR", help="real pictures from above, as the simulated terrain")
     parser.add_argument("--scenes", nargs="+", default=[], metavar="SCENE", help="only these scenes of the labels")
-    parser.add_argument("--flights", type=int, default=4, metavar="N", help="simulated flights of each kind (default 4)")
+    parser.add_argument(
+        "--flights", type=int, default=4, metavar="N", help="simulated flights of each kind (default 4)"
+    )
     parser.add_argument("--out", type=_path, metavar="F.json", help="write the figures and each error too")
     _pipeline_options(parser)
 
 
 def _bench(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("input", type=_path, nargs="?", metavar="INPUT", help="frames to time on (default: a simulated flight)")
-    parser.add_argument("--size", default="1024x768", metavar="COLUMNSxROWS", help="frames are scaled to this (default %(default)s)")
+    parser.add_argument(
+        "input", type=_path, nargs="?", metavar="INPUT", help="frames to time on (default: a simulated flight)"
+    )
+    parser.add_argument(
+        "--size", default="1024x768", metavar="COLUMNSxROWS", help="frames are scaled to this (default %(default)s)"
+    )
     parser.add_argument("--frames", type=int, default=90, metavar="N", help="default %(default)s")
     parser.add_argument("--peer", type=_path, metavar="F.onnx", help="an image network to time too, such as YOLO11n")
     parser.add_argument("--config", metavar="F", help="time these settings in place of the defaults")
+
+
+def _report(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("run", type=_path, metavar="RUN.jsonl", help="written by thermobs run")
+    parser.add_argument("--out", type=_path, metavar="F.html", help="default: RUN.html")
+    parser.add_argument("--csv", type=_path, metavar="F.csv", help="write one row for each obstacle too")
+
+
+def _doctor(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--topic", help="the camera's image topic (default: the only one that there is)")
+    parser.add_argument("--seconds", type=float, default=3.0, metavar="S", help="how long to listen (default 3)")
+    _lens_options(parser)
+    _pipeline_options(parser)
+
+
+def _engine(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--config", metavar="F", help="YAML settings that name another classifier.model_dir")

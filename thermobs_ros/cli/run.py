@@ -16,15 +16,16 @@ from tqdm import tqdm
 from thermobs_ros.cli.options import camera_from, config_from
 from thermobs_ros.core.data import Frame, Report
 from thermobs_ros.core.errors import InputError
-from thermobs_ros.core.overlay import draw_overlay
+from thermobs_ros.core.overlay import draw_overlay, marks_of
 from thermobs_ros.core.pipeline import Pipeline
-from thermobs_ros.core.status import Reason, Status
+from thermobs_ros.core.status import Reason, Status, labels_of
 from thermobs_ros.inference.models import load_networks
 from thermobs_ros.io.atomic import refuse_overwriting, replacing
 from thermobs_ros.io.jsonl import json_line
-from thermobs_ros.io.recording import Recording
+from thermobs_ros.io.recording import BagTopics, Recording
 from thermobs_ros.io.rig import Feed, load_rig
 from thermobs_ros.io.sources import open_recording
+from thermobs_ros.io.thumbnails import Thumbnails
 
 _FRAMES_TO_GIVE_UP_AFTER = 100  # if none of them could be decoded
 _VIDEO_SUFFIXES = (".mp4", ".mkv", ".mov", ".avi")
@@ -33,26 +34,48 @@ _VIDEO_SUFFIXES = (".mp4", ".mkv", ".mov", ".avi")
 def main(options: Namespace) -> None:
     config, feeds = config_from(options), _feeds(options)
     videos = _video_paths(options.video, feeds)
-    inputs = [*(Path(str(feed.source)) for feed in feeds), options.calibration, options.rig, options.config and Path(options.config)]
+    inputs = [
+        *(Path(str(feed.source)) for feed in feeds),
+        options.calibration,
+        options.rig,
+        options.config and Path(options.config),
+    ]
     refuse_overwriting(inputs, [options.out, *videos.values()])
-    recordings = {feed.camera.name: open_recording(Path(str(feed.source)), options.fps, feed.image_topic) for feed in feeds}
+    recordings = {
+        feed.camera.name: open_recording(
+            Path(str(feed.source)), options.fps, BagTopics(feed.image_topic, options.odometry_topic)
+        )
+        for feed in feeds
+    }
+    for note in dict.fromkeys(note for recording in recordings.values() for note in recording.notes):
+        print(f"thermobs: {note}", file=sys.stderr)
     cameras = [recordings[feed.camera.name].completed(feed.camera) for feed in feeds]
     pipeline, summary = Pipeline(config, load_networks(config.classifier), *cameras), _Summary()
     with ExitStack() as stack:
         out = stack.enter_context(stack.enter_context(replacing(options.out)).open("w", encoding="utf-8"))
-        writers = {}
+        writers, thumbnails = {}, Thumbnails()
         for name, path in videos.items():
             from thermobs_ros.io.video import VideoWriter  # slow to import
 
-            writers[name] = stack.enter_context(closing(VideoWriter(stack.enter_context(replacing(path)), recordings[name].fps)))
+            writers[name] = stack.enter_context(
+                closing(VideoWriter(stack.enter_context(replacing(path)), recordings[name].fps))
+            )
         for frame, report in _results(pipeline, feeds, recordings):
-            out.write(json_line(frame.info, report))
+            pictures = thumbnails.new_in(frame, report)
+            out.write(json_line(frame.info, report, **({"thumbnails": pictures} if pictures else {})))
             summary.add(report)
             if writers:
-                writers[frame.info.camera].write(draw_overlay(frame, report.status, report.reasons, report.obstacles))
+                writers[frame.info.camera].write(
+                    draw_overlay(
+                        frame, report.status, labels_of(report.reasons), marks_of(report.obstacles, frame.info.camera)
+                    )
+                )
     for ingest in pipeline.ingests:
         if ingest.bad_frames:
-            print(f"thermobs: skipped {ingest.bad_frames} bad frames of {ingest.camera.name}; the last: {ingest.frame_problem}", file=sys.stderr)
+            print(
+                f"thermobs: skipped {ingest.bad_frames} bad frames of {ingest.camera.name}; the last: {ingest.frame_problem}",
+                file=sys.stderr,
+            )
     print(summary, file=sys.stderr if options.out == Path("/dev/stdout") else sys.stdout)
 
 
@@ -78,10 +101,12 @@ def _video_paths(video: Path | None, feeds: list[Feed]) -> dict[str, Path]:
 
 def _results(pipeline: Pipeline, feeds: list[Feed], recordings: dict[str, Recording]) -> Iterator[tuple[Frame, Report]]:
     """All cameras' frames in the order of their stamps."""
-    shots = heapq.merge(*(zip(one.shots, repeat(name)) for name, one in recordings.items()), key=lambda pair: pair[0].stamp_ns)
+    shots = heapq.merge(
+        *(zip(one.shots, repeat(name)) for name, one in recordings.items()), key=lambda pair: pair[0].stamp_ns
+    )
     total = sum(one.frame_count or 0 for one in recordings.values()) or None
     for shot, name in tqdm(shots, total=total, unit="frame", disable=None, leave=False):
-        frame, report = pipeline.step(shot.pixels, shot.stamp_ns, name)
+        frame, report = pipeline.step(shot.pixels, shot.stamp_ns, shot.odometry, name)
         if frame.info.index == (0 if frame.counts.size else _FRAMES_TO_GIVE_UP_AFTER):
             _check(pipeline, feeds, name)
         yield frame, report

@@ -1,46 +1,91 @@
 """`thermobs simulate`."""
 
 import json
+import math
 import shutil
 from argparse import Namespace
+from collections.abc import Iterator
 from dataclasses import asdict, fields, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TextIO
 
 import numpy as np
 from tqdm import tqdm
 
 from thermobs_ros.cli.options import check_range, size_from
+from thermobs_ros.core.calibration import from_hfov
 from thermobs_ros.core.decode import to_counts
 from thermobs_ros.core.errors import InputError
 from thermobs_ros.io.atomic import refuse_overwriting, replacing
+from thermobs_ros.io.bag_writer import write_bag
 from thermobs_ros.io.images import read_image
+from thermobs_ros.io.recording import Shot
 from thermobs_ros.sim.flight import Flight, Mast, Truth, fly
+from thermobs_ros.sim.odometry import odometry_by_frame
 from thermobs_ros.sim.shapes import OBSTACLES
 from thermobs_ros.sim.textures import ground_from
 
-_FLIGHT_LIMITS = {"frames": (1, 1_000_000), "fps": (0.1, 1000), "speed_m_s": (0, 400), "altitude_m": (1, 5000), "bank_deg": (-90, 90), "hfov_deg": (1, 170), "seed": (0, 2**32)}
-_MAST_LIMITS = {"azimuth_deg": (-180, 180), "range_m": (10, 50_000), "height_m": (1, 1000), "width_m": (0.01, 100), "contrast_k": (-80, 80)}
+_FLIGHT_LIMITS = {
+    "frames": (1, 1_000_000),
+    "fps": (0.1, 1000),
+    "speed_m_s": (0, 400),
+    "altitude_m": (1, 5000),
+    "bank_deg": (-90, 90),
+    "turn_deg_s": (-60, 60),
+    "hfov_deg": (1, 170),
+    "seed": (0, 2**32),
+}
+_MAST_LIMITS = {
+    "azimuth_deg": (-180, 180),
+    "range_m": (10, 50_000),
+    "height_m": (1, 1000),
+    "width_m": (0.01, 100),
+    "contrast_k": (-80, 80),
+}
+
+
+_FIRST_STAMP_NS = 10**9  # of a bag; to ROS, a stamp of zero means none
 
 
 def main(options: Namespace) -> None:
-    if options.out.suffix != ".npy":
-        raise InputError("--out must end in .npy")
     flight, truth_path = _flight(options), options.out.with_suffix(".truth.jsonl")
+    if options.out.suffix not in (".npy", ""):
+        raise InputError("--out must end in .npy, or name a new folder for a bag")
+    if not options.out.suffix and options.out.exists():
+        raise InputError(f"{options.out} exists already; a bag needs a new folder")
     refuse_overwriting([options.ground], [options.out, truth_path])
-    write_flight(flight, options.out, truth_path, ground_from(to_counts(read_image(options.ground))) if options.ground else None)
-    print(f"{flight.frames} frames in {options.out} (--hfov {flight.hfov_deg:g} --fps {flight.fps:g}); truth in {truth_path}")
+    write_flight(
+        flight, options.out, truth_path, ground_from(to_counts(read_image(options.ground))) if options.ground else None
+    )
+    print(
+        f"{flight.frames} frames in {options.out} (--hfov {flight.hfov_deg:g} --fps {flight.fps:g}); truth in {truth_path}"
+    )
 
 
-def write_flight(flight: Flight, frames_path: Path, truth_path: Path, ground: np.ndarray | None = None) -> None:
-    shape = (flight.frames, *flight.size_px[::-1])
-    with replacing(frames_path) as frames_scratch, replacing(truth_path) as truth_scratch:
-        if 2 * np.prod(shape) > shutil.disk_usage(frames_scratch.parent).free:
-            raise InputError(f"the flight needs {2e-9 * np.prod(shape):.1f} GB, which is more than is free")
-        with frames_scratch.open("wb") as frames, truth_scratch.open("w") as truths:
+def write_flight(flight: Flight, path: Path, truth_path: Path, ground: np.ndarray | None = None) -> None:
+    shape, is_bag = (flight.frames, *flight.size_px[::-1]), not path.suffix
+    with replacing(truth_path) as truth_scratch, truth_scratch.open("w") as truths:
+        if 2 * math.prod(shape) > shutil.disk_usage(truth_scratch.parent).free:
+            raise InputError(f"the flight needs {2e-9 * math.prod(shape):.1f} GB, which is more than is free")
+        shots = _shots(flight, ground, _FIRST_STAMP_NS * is_bag, truths)
+        if is_bag:
+            with TemporaryDirectory(prefix=".", dir=path.parent) as scratch:
+                write_bag(Path(scratch, path.name), shots, from_hfov(flight.hfov_deg, flight.size_px))
+                Path(scratch, path.name).rename(path)
+            return
+        with replacing(path) as frames_scratch, frames_scratch.open("wb") as frames:
             np.lib.format.write_array_header_1_0(frames, {"descr": "<u2", "fortran_order": False, "shape": shape})
-            for index, (counts, truth) in enumerate(tqdm(fly(flight, ground), "simulating", flight.frames, False, disable=None)):
-                frames.write(counts.astype("<u2").data)
-                truths.write(json.dumps({"frame": index, "stamp": index / flight.fps, "obstacles": [*map(_record, truth)]}) + "\n")
+            for shot in shots:
+                frames.write(np.asarray(shot.pixels, "<u2").data)
+
+
+def _shots(flight: Flight, ground: np.ndarray | None, first_stamp_ns: int, truths: TextIO) -> Iterator[Shot]:
+    frames = zip(fly(flight, ground), odometry_by_frame(flight, first_stamp_ns), strict=True)
+    for index, ((counts, truth), odometry) in enumerate(tqdm(frames, "simulating", flight.frames, False, disable=None)):
+        stamp_ns = first_stamp_ns + round(flight.time_s(index) * 1e9)
+        truths.write(json.dumps({"frame": index, "stamp": stamp_ns / 1e9, "obstacles": [*map(_record, truth)]}) + "\n")
+        yield Shot(stamp_ns, counts, odometry)
 
 
 def _record(truth: Truth) -> dict[str, object]:

@@ -14,7 +14,9 @@ _HALF_WIDTH_PX = 5
 
 def find_big_small_lines(image: np.ndarray, params: CandidateParams) -> np.ndarray:
     scores = cv2.boxFilter(_edges(image, params.step_counts), -1, (_WINDOW_COLUMNS, _WINDOW_ROWS), normalize=False)
-    is_peak = (scores >= params.min_edge_pixels) & (scores == cv2.dilate(scores, np.ones((_WINDOW_ROWS, _WINDOW_COLUMNS))))
+    is_peak = (scores >= params.min_edge_pixels) & (
+        scores == cv2.dilate(scores, np.ones((_WINDOW_ROWS, _WINDOW_COLUMNS)))
+    )
     peaks = np.flatnonzero(is_peak)
     return _lines_at(image, scores, peaks[np.argsort(~scores.flat[peaks], kind="stable")], params.budget)
 

@@ -60,7 +60,10 @@ class Calibration:
         coefficients = np.array(self.coefficients)
         if self.model == "polynomial":
             side = math.isqrt(len(coefficients) // 2)
-            angles = (np.radians(np.polynomial.polynomial.polyval2d(*pixels.T, t)) for t in coefficients.reshape(2, side, side))
+            angles = (
+                np.radians(np.polynomial.polynomial.polyval2d(*pixels.T, t))
+                for t in coefficients.reshape(2, side, side)
+            )
             return direction_of(*angles).T @ camera_rotation(0, 0, 0)
         plane = (pixels - self.intrinsics_px[2:]) / self.intrinsics_px[:2]
         if self.model == "equidistant":

@@ -15,6 +15,7 @@ class Camera:
     calibration: Calibration | None = None
     hfov_deg: float | None = None
     mount_rad: tuple[float, ...] | None = None  # yaw right, pitch up, roll right; None looks along the nose
+    expects_odometry: bool = False
 
     @property
     def has_lens(self) -> bool:
@@ -27,7 +28,9 @@ class Camera:
 
     def completed(self, calibration: Calibration | None, mount_rad: tuple[float, ...] | None) -> "Camera":
         """With the gaps filled. What the user gave always wins over what a driver or a bag says."""
-        return replace(self, calibration=self.calibration if self.has_lens else calibration, mount_rad=self.mount_rad or mount_rad)
+        return replace(
+            self, calibration=self.calibration if self.has_lens else calibration, mount_rad=self.mount_rad or mount_rad
+        )
 
     def calibration_for(self, size_px: tuple[int, int]) -> Calibration | None:
         if self.calibration:

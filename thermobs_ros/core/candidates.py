@@ -41,7 +41,10 @@ class CandidateFinder:
             if strongest_dropped >= _STRONG_LINE:
                 info = info.with_reason(Reason.CANDIDATE_BUDGET_FULL)
         self._frames_since_round += 1
-        is_round = self._frames_since_round >= params.patches_every_n_frames or info.time_s - self._round_time_s >= params.patches_every_s
+        is_round = (
+            self._frames_since_round >= params.patches_every_n_frames
+            or info.time_s - self._round_time_s >= params.patches_every_s
+        )
         if is_round:
             self._frames_since_round, self._round_time_s = 0, info.time_s
         patches = cut_patches(frame.counts, lines) if is_round else _NO_PATCHES

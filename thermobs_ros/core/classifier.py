@@ -48,12 +48,16 @@ class Classifier:
         needs = self._start_round(request.ids)
         is_rationed = params.schedule == "by_need"
         due = np.flatnonzero([need.due_round <= self._round or not is_rationed for need in needs])
-        scores = self._gate(gamma_variants(request.patches[due])) if params.gate_score and len(due) else np.ones(len(due))
+        scores = (
+            self._gate(gamma_variants(request.patches[due])) if params.gate_score and len(due) else np.ones(len(due))
+        )
         is_gated = scores < params.gate_score
         chosen = np.flatnonzero(~is_gated)
         if is_rationed:
             chosen, waiting = self._ration(chosen, [needs[index] for index in due[chosen]], scores[chosen])
-            if any(self._round - needs[index].due_round > _BEHIND_ROUNDS for index in due[waiting[scores[waiting] > 0.5]]):
+            if any(
+                self._round - needs[index].due_round > _BEHIND_ROUNDS for index in due[waiting[scores[waiting] > 0.5]]
+            ):
                 info = info.with_reason(Reason.CLASSIFIER_BEHIND)
         if len(chosen):
             scores[chosen] = self._judge(request.patches[due[chosen]])
@@ -71,12 +75,16 @@ class Classifier:
             need.seen_round = self._round
         return needs
 
-    def _ration(self, indices: np.ndarray, needs: list[_Need], gate_scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _ration(
+        self, indices: np.ndarray, needs: list[_Need], gate_scores: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Split into those judged now and those that wait. Quiet rounds save up for a burst of new obstacles."""
         params, hits = self._params, self._temporal.hits
         self._allowance = min(self._allowance + params.patches_per_round, hits * params.burst_patches)
         # Oldest need first, with a head start for the likely and the half confirmed.
-        urgency = [self._round - need.due_round + (4 if 0 < need.streak < hits else -2 * (need.streak != 0)) for need in needs]
+        urgency = [
+            self._round - need.due_round + (4 if 0 < need.streak < hits else -2 * (need.streak != 0)) for need in needs
+        ]
         order = indices[np.argsort(-(np.array(urgency) + 4 * gate_scores), kind="stable")]
         count = min(len(order), self._allowance, params.burst_patches)
         self._allowance -= count

@@ -27,7 +27,9 @@ _ENCODINGS = {
 }
 
 
-def unpack_image(data: bytes | memoryview, encoding: str, shape: tuple[int, int], step: int, is_bigendian: bool) -> np.ndarray:
+def unpack_image(
+    data: bytes | memoryview, encoding: str, shape: tuple[int, int], step: int, is_bigendian: bool
+) -> np.ndarray:
     """A view of the pixels in a sensor_msgs/Image. cv_bridge builds differ on padded rows and on 16UC1."""
     if encoding not in _ENCODINGS:
         raise InputError(f"encoding '{encoding}' is not supported; set the driver to mono16 or mono8")

@@ -3,12 +3,15 @@
 import cv2
 import numpy as np
 
+from thermobs_ros.core.data import FrameInfo
 from thermobs_ros.core.lines import BASE_Y, TOP_X, box_of
+from thermobs_ros.core.rotation import camera_rotation
 
 _POINTS = 32
 _FEWEST_POINTS = 6
 _FRAMES_PER_POINT_SET = 8
 _BOX_MARGIN_PX = 12
+_LONG_GAP_PERIODS = 4.5
 
 
 class SparseFlow:
@@ -17,38 +20,94 @@ class SparseFlow:
     def __init__(self) -> None:
         self._points: np.ndarray | None = None
         self._frames_left = 0
+        self._pan_px_s = np.zeros(2)
 
-    def move(self, lines: np.ndarray, before: np.ndarray, after: np.ndarray, shrink: int) -> None:
+    def move(
+        self, lines: np.ndarray, before: tuple[FrameInfo, np.ndarray], after: tuple[FrameInfo, np.ndarray], shrink: int
+    ) -> None:
         """Carry lines, in place, from one flow image to the next. `shrink` is input pixels per flow pixel."""
-        motion = self._camera_motion(before, after)
-        if motion is not None:
-            ends = lines[:, TOP_X : BASE_Y + 1].reshape(-1, 2)
-            lines[:, TOP_X : BASE_Y + 1] = (ends @ motion[:, :2].T + shrink * motion[:, 2]).reshape(-1, 4)
+        (then, _), (now, _) = before, after
+        expected, gap_s = self.expected_motion(then, now), now.time_s - then.time_s
+        if gap_s > _LONG_GAP_PERIODS * now.period_s:
+            self._frames_left = 0
+        motion = self._measured_motion(before[1], after[1], expected, shrink)
+        if motion is None:
+            self._pan_px_s *= 0.7  # the tracks' own drift takes over
+        else:
+            centre = np.array([now.size_px]) / 2
+            self._pan_px_s += 0.3 * ((_warped(centre, motion) - centre)[0] / gap_s - self._pan_px_s)
+        move_lines(lines, expected if motion is None else motion)
 
-    def _camera_motion(self, before: np.ndarray, after: np.ndarray) -> np.ndarray | None:
+    def expected_motion(self, then: FrameInfo, now: FrameInfo) -> np.ndarray | None:
+        """A homography from odometry or, over a long gap, from the turn as it was. None means no motion."""
+        lens, gap_s = now.calibration, now.time_s - then.time_s
+        if lens is not None and lens.model != "polynomial":
+            fx, fy, cx, cy = lens.intrinsics_px
+            if then.own_motion and now.own_motion:
+                mount = camera_rotation(*lens.mount_rad)
+                turn = mount.T @ now.own_motion.world_from_body.T @ then.own_motion.world_from_body @ mount
+            elif gap_s > _LONG_GAP_PERIODS * now.period_s:
+                right, down = self._pan_px_s * gap_s / (fx, fy)
+                turn = cv2.Rodrigues(np.array([-down, right, 0]))[0]
+            else:
+                return None
+            matrix = np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]])
+            return matrix @ turn @ np.linalg.inv(matrix)
+        if gap_s > _LONG_GAP_PERIODS * now.period_s:
+            return np.column_stack([np.eye(3, 2), [*self._pan_px_s * gap_s, 1]])
+        return None
+
+    def _measured_motion(
+        self, before: np.ndarray, after: np.ndarray, expected: np.ndarray | None, shrink: int
+    ) -> np.ndarray | None:
         if self._frames_left <= 0:
             self._points = cv2.goodFeaturesToTrack(before, _POINTS, 0.02, before.shape[1] / 16, blockSize=5)
             self._frames_left = _FRAMES_PER_POINT_SET
         self._frames_left -= 1
         if self._points is None or len(self._points) < _FEWEST_POINTS:
             return None
+        guess = (_warped(self._points[:, 0] * shrink, expected) / shrink).astype(np.float32)[:, None]
         stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 6, 0.03)
         moved, is_found, _ = cv2.calcOpticalFlowPyrLK(
-            before, after, self._points, self._points.copy(), winSize=(9, 9), maxLevel=3, criteria=stop
+            before,
+            after,
+            self._points,
+            guess.copy(),
+            winSize=(9, 9),
+            maxLevel=3,
+            criteria=stop,
+            flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
         )
-        start, self._points = self._points[is_found[:, 0] == 1], moved[is_found[:, 0] == 1]
+        start, self._points = guess[is_found[:, 0] == 1], moved[is_found[:, 0] == 1]
         if len(start) < _FEWEST_POINTS:
             self._frames_left = 0
             return None
-        motion, agrees = cv2.estimateAffinePartial2D(start, self._points, ransacReprojThreshold=0.7, maxIters=60, refineIters=2)
-        if motion is None or agrees.sum() < max(_FEWEST_POINTS, len(start) / 3):
+        rest, agrees = cv2.estimateAffinePartial2D(
+            start, self._points, ransacReprojThreshold=0.7, maxIters=60, refineIters=2
+        )
+        if rest is None or agrees.sum() < max(_FEWEST_POINTS, len(start) / 3) or abs(rest[0, 0] - 1) > 0.2:
             return None  # corners in noise agree on nothing
-        return motion if abs(motion[0, 0] - 1) < 0.2 else None
+        motion = np.vstack([rest * [1, 1, shrink], [0, 0, 1]])
+        return motion if expected is None else motion @ expected
+
+
+def _warped(points: np.ndarray, homography: np.ndarray | None) -> np.ndarray:
+    if homography is None:
+        return points
+    moved = points @ homography[:, :2].T + homography[:, 2]
+    return moved[:, :2] / np.maximum(moved[:, 2:], 0.05)  # what is now behind the camera lands far outside the frame
+
+
+def move_lines(lines: np.ndarray, homography: np.ndarray | None) -> None:
+    if homography is not None:
+        lines[:, TOP_X : BASE_Y + 1] = _warped(lines[:, TOP_X : BASE_Y + 1].reshape(-1, 2), homography).reshape(-1, 4)
 
 
 def move_by_farneback(lines: np.ndarray, before: np.ndarray, after: np.ndarray, shrink: int) -> None:
     """The paper's way: move each line, in place, by the mean dense flow around it."""
-    flow = cv2.calcOpticalFlowFarneback(before, after, np.zeros((*before.shape, 2), np.float32), 0.5, 3, 3, 2, 3, 1.1, 0)
+    flow = cv2.calcOpticalFlowFarneback(
+        before, after, np.zeros((*before.shape, 2), np.float32), 0.5, 3, 3, 2, 3, 1.1, 0
+    )
     for line in lines:
         box = (np.array(box_of(line)) + _BOX_MARGIN_PX * np.array([-1, -1, 1, 1])) / shrink
         left, top, right, bottom = np.maximum(box, 0).astype(int)

@@ -10,6 +10,7 @@ from thermobs_ros.core.camera import Camera
 from thermobs_ros.core.data import Frame, FrameInfo
 from thermobs_ros.core.decode import EIGHT_BIT_STEP, quantum_of, to_counts
 from thermobs_ros.core.errors import InputError
+from thermobs_ros.core.own_motion import OdometryLog
 from thermobs_ros.core.params import IngestParams
 from thermobs_ros.core.status import Reason
 
@@ -25,7 +26,7 @@ class Ingest:
     """`camera` may be replaced between frames, as its calibration and mount become known."""
 
     def __init__(self, params: IngestParams, camera: Camera, first_epoch: int = 0) -> None:
-        self.camera = camera
+        self.camera, self.odometry = camera, OdometryLog()
         self.bad_frames, self.lost_frames = 0, 0
         self.frame_problem, self.calibration_problem = "", ""
         self._params = params
@@ -59,6 +60,9 @@ class Ingest:
         calibration = self._calibration_for((columns, rows)) if columns else None
         if columns and calibration is None:
             reasons.add(Reason.NO_CALIBRATION)
+        own_motion = self.odometry.at(stamp_ns)
+        if self.camera.expects_odometry and own_motion is None:
+            reasons.add(Reason.NO_ODOMETRY)
         info = FrameInfo(
             camera=self.camera.name,
             epoch=self._epoch,
@@ -71,6 +75,7 @@ class Ingest:
             is_fresh=is_fresh,
             reasons=frozenset(reasons),
             calibration=calibration,
+            own_motion=own_motion,
         )
         return Frame(info, counts)
 
@@ -105,7 +110,11 @@ class Ingest:
 
     def _judge(self, counts: np.ndarray) -> tuple[bool, set[Reason]]:
         """Whether the picture is new and usable, and what is wrong with it."""
-        if self._previous.size and np.array_equal(counts[::32], self._previous[::32]) and np.array_equal(counts, self._previous):
+        if (
+            self._previous.size
+            and np.array_equal(counts[::32], self._previous[::32])
+            and np.array_equal(counts, self._previous)
+        ):
             # A 9 Hz camera repeats each picture a few times, and that is no fault.
             is_frozen = self._time_s - self._fresh_time_s > self._params.frozen_after_s
             return False, self._picture_reasons | ({Reason.FROZEN} if is_frozen else set())

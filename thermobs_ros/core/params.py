@@ -55,7 +55,9 @@ class CandidateParams:
 @dataclass
 class ClassifierParams:
     model_dir: str = _free("", "Folder written by `thermobs train`. Empty means the shipped model.", fixed=True)
-    backend: str = _choice(("auto", "cuda", "cpu"), "ONNX Runtime provider. Only `auto` falls back.", fixed=True)
+    backend: str = _choice(
+        ("auto", "tensorrt", "cuda", "cpu"), "What runs ResNet50. Only `auto` falls back.", fixed=True
+    )
     threads: int = _number(1, 1, 64, "CPU threads for the networks.", fixed=True)
     gammas: str = _choice(("stacked", "best_of_three"), "The three gammas as one input, or as three passes.")
     gate_score: float = _number(0.1, 0.0, 1.0, "The gate drops patches under this score. 0 turns it off.")
@@ -98,6 +100,15 @@ class FusionParams:
 
 
 @dataclass
+class ThreatParams:
+    warning_s: float = _number(12.0, 1.0, 120.0, "Time to contact that raises a warning.")
+    corridor_m: float = _number(30.0, 1.0, 1000.0, "Passing closer than this to the side raises a warning.")
+    clearance_m: float = _number(15.0, 0.0, 1000.0, "Passing less than this over the top raises a warning.")
+    path_deg: float = _number(5.0, 0.5, 90.0, "With no range: an obstacle this near the flight path is on it.")
+    hold_s: float = _number(3.0, 0.0, 60.0, "A level is held for this long after its cause has gone.")
+
+
+@dataclass
 class Config:
     ingest: IngestParams = field(default_factory=IngestParams)
     preprocess: PreprocessParams = field(default_factory=PreprocessParams)
@@ -106,6 +117,7 @@ class Config:
     tracker: TrackerParams = field(default_factory=TrackerParams)
     temporal_filter: TemporalParams = field(default_factory=TemporalParams)
     fusion: FusionParams = field(default_factory=FusionParams)
+    threat: ThreatParams = field(default_factory=ThreatParams)
 
     def declarations(self) -> dict[str, Field[Any]]:
         """Each parameter under its full name, such as `candidates.budget`."""
@@ -121,7 +133,9 @@ class Config:
         for name in values.keys() - declared.keys():
             raise InputError(f"unknown setting '{name}'{nearest_hint(name, declared)}")
         checked = {name: _checked(name, declared[name], value) for name, value in values.items()}
-        hits, window = (checked.get(name, self.get(name)) for name in ("temporal_filter.hits", "temporal_filter.window"))
+        hits, window = (
+            checked.get(name, self.get(name)) for name in ("temporal_filter.hits", "temporal_filter.window")
+        )
         if hits > window:
             raise InputError(f"temporal_filter.hits ({hits}) cannot exceed temporal_filter.window ({window})")
         for name, value in checked.items():

@@ -11,6 +11,7 @@ from thermobs_ros.core.data import Detections, Frame, Report
 from thermobs_ros.core.errors import InputError
 from thermobs_ros.core.fusion import Fusion
 from thermobs_ros.core.ingest import Ingest
+from thermobs_ros.core.own_motion import OdometrySample
 from thermobs_ros.core.params import Config
 from thermobs_ros.core.preprocess import preprocess
 from thermobs_ros.core.temporal_filter import TemporalFilter
@@ -28,7 +29,9 @@ class _CameraStages:
         self._classifier = Classifier(config.classifier, config.temporal_filter, *networks)
         self._filter = TemporalFilter(config.temporal_filter)
 
-    def step(self, pixels: np.ndarray | InputError, stamp_ns: int, done: Callable[[str], None]) -> tuple[Frame, Detections]:
+    def step(
+        self, pixels: np.ndarray | InputError, stamp_ns: int, done: Callable[[str], None]
+    ) -> tuple[Frame, Detections]:
         frame = self.ingest.step(pixels, stamp_ns)
         done("ingest")
         frame = preprocess(frame, self._config.preprocess)
@@ -50,7 +53,7 @@ class Pipeline:
     def __init__(self, config: Config, networks: tuple[Network, Network], *cameras: Camera) -> None:
         self.on_stage_done: Callable[[str], None] = lambda name: None
         self._stages = {camera.name: _CameraStages(config, networks, camera) for camera in cameras or [Camera()]}
-        self._fusion = Fusion(config.fusion, list(self._stages))
+        self._fusion = Fusion(config.fusion, config.threat, list(self._stages))
         self._stamp_ns, self._clock_s = 0, 0.0
 
     @property
@@ -61,8 +64,16 @@ class Pipeline:
         for ingest in self.ingests:
             ingest.reset()  # the other stages follow the new epoch
 
-    def step(self, pixels: np.ndarray | InputError, stamp_ns: int, camera: str = DEFAULT_CAMERA) -> tuple[Frame, Report]:
+    def step(
+        self,
+        pixels: np.ndarray | InputError,
+        stamp_ns: int,
+        odometry: Sequence[OdometrySample] = (),
+        camera: str = DEFAULT_CAMERA,
+    ) -> tuple[Frame, Report]:
         """The cleaned frame, and what is known after it."""
+        for sample in odometry:
+            self._stages[camera].ingest.odometry.add(sample)
         frame, detections = self._stages[camera].step(pixels, stamp_ns, self.on_stage_done)
         if not -_LARGEST_SKEW_NS < stamp_ns - self._stamp_ns < 0:
             self._clock_s += max(stamp_ns - self._stamp_ns, 0) * 1e-9

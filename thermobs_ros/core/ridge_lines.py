@@ -46,7 +46,9 @@ def find_ridge_lines(image: np.ndarray, quantum_counts: float, params: Candidate
 
 
 @kernel
-def _in_pixels(lines: np.ndarray, cell_columns: int, cell_rows: int, min_strength: float, min_length_px: float) -> np.ndarray:
+def _in_pixels(
+    lines: np.ndarray, cell_columns: int, cell_rows: int, min_strength: float, min_length_px: float
+) -> np.ndarray:
     """The lines that are strong and long enough. WIDTH holds the cell's width until `_measure` runs."""
     count = 0
     for line in lines:
@@ -112,7 +114,10 @@ def _measure(image: np.ndarray, lines: np.ndarray) -> None:
     for line in lines:
         cell_rows = max(FINEST_CELL_ROWS, int(2 * line[WIDTH]))
         _measure_width(image, line)
-        top, base = _find_end(image, line, line[TOP_Y], -1, cell_rows), _find_end(image, line, line[BASE_Y], 1, cell_rows)
+        top, base = (
+            _find_end(image, line, line[TOP_Y], -1, cell_rows),
+            _find_end(image, line, line[BASE_Y], 1, cell_rows),
+        )
         line[TOP_X], line[BASE_X], line[TOP_Y], line[BASE_Y] = x_at(line, top), x_at(line, base), top, base
 
 
@@ -164,7 +169,9 @@ def _find_end(image: np.ndarray, line: np.ndarray, rough_y: float, direction: in
         if not 0 <= y < image.shape[0]:
             break
         x = x_at(line, y)
-        contrast = sign * (_sample(image, y, x) - (_sample(image, y, x - flank_px) + _sample(image, y, x + flank_px)) / 2)
+        contrast = sign * (
+            _sample(image, y, x) - (_sample(image, y, x - flank_px) + _sample(image, y, x + flank_px)) / 2
+        )
         if step < 3:
             inside += max(contrast, 0.0) / 3
             continue

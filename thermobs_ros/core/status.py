@@ -34,6 +34,7 @@ class Reason(Enum):
     WARMING_UP = Status.INITIALISING, "too few frames so far to have confirmed anything"
     PARTLY_SATURATED = Status.DEGRADED, "over half of the pixels are at full scale"
     NO_CALIBRATION = Status.DEGRADED, "angles are unknown; give hfov or a calibration file, or publish camera_info"
+    NO_ODOMETRY = Status.DEGRADED, "range is unknown; odometry is missing, or its stamps are not on the frames' clock"
     FRAMES_LOST = Status.DEGRADED, "frames are missing; give a best-effort driver the profile in config/fastdds.xml"
     FALLING_BEHIND = Status.DEGRADED, "frames come faster than they are processed, so some are dropped"
     CANDIDATE_BUDGET_FULL = Status.DEGRADED, "strong lines are being left out; raise candidates.budget"

@@ -11,13 +11,15 @@ from thermobs_ros.core.params import Config
 from thermobs_ros.core.pipeline import Pipeline
 
 
-def detect_still(pixels: np.ndarray, config: Config, networks: tuple[Network, Network], camera: Camera) -> tuple[Frame, Report]:
+def detect_still(
+    pixels: np.ndarray, config: Config, networks: tuple[Network, Network], camera: Camera
+) -> tuple[Frame, Report]:
     """Every candidate is judged once, and one hit is enough. Raises InputError for an unusable picture."""
     config = deepcopy(config)
     config.temporal_filter.hits = 1
     config.classifier.schedule = "all"
     config.classifier.gate_score = min(config.classifier.gate_score, config.classifier.min_score)
     pipeline = Pipeline(config, networks, camera)
-    frame, report = pipeline.step(pixels, 0, camera.name)
+    frame, report = pipeline.step(pixels, 0, camera=camera.name)
     pipeline.ingests[0].raise_if_unusable()
     return frame, report

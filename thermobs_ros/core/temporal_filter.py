@@ -46,8 +46,14 @@ class TemporalFilter:
             return
         self._has_ever_answered, self._answered_index = True, verdicts.info.index
         self._rounds_answered += 1
-        self._classifier_reasons = verdicts.info.reasons & {Reason.CLASSIFIER_BEHIND, Reason.RESTARTED}
-        for key, score, is_hit in zip(verdicts.ids.tolist(), verdicts.scores.tolist(), verdicts.is_hit.tolist(), strict=True):
+        self._classifier_reasons = verdicts.info.reasons & {
+            Reason.CLASSIFIER_BEHIND,
+            Reason.RESTARTED,
+            Reason.FALLING_BEHIND,
+        }
+        for key, score, is_hit in zip(
+            verdicts.ids.tolist(), verdicts.scores.tolist(), verdicts.is_hit.tolist(), strict=True
+        ):
             if is_hit or key in self._histories:
                 history = self._histories.setdefault(key, _History())
                 history.score = score if math.isnan(history.score) else history.score + 0.4 * (score - history.score)
@@ -65,12 +71,16 @@ class TemporalFilter:
         self._histories = {key: history for key, history in self._histories.items() if key in rows}
         if self._params.count_predictions:
             for key in self._histories.keys() - self._judged:
-                self._record(self._histories[key], self._histories[key].hits[-1] if self._histories[key].hits else False)
+                self._record(
+                    self._histories[key], self._histories[key].hits[-1] if self._histories[key].hits else False
+                )
         self._judged.clear()
         reasons = tracks.info.reasons | self._classifier_state(tracks)
         reported = {key for key, history in self._histories.items() if history.is_confirmed}
         if Reason.CLASSIFIER_LOST in reasons:
-            is_persistent = (tracks.sightings >= _PERSISTENT_SIGHTINGS) & (tracks.lines[:, STRENGTH] >= _PERSISTENT_STRENGTH)
+            is_persistent = (tracks.sightings >= _PERSISTENT_SIGHTINGS) & (
+                tracks.lines[:, STRENGTH] >= _PERSISTENT_STRENGTH
+            )
             reported.update(tracks.ids[is_persistent].tolist())
         detections = self._merged(tracks, sorted(rows[key] for key in reported))
         if tracks.info.is_fresh and not detections.is_coasting.all():
@@ -83,7 +93,9 @@ class TemporalFilter:
         history.hits.append(is_hit)
         while len(history.hits) > params.window:
             history.hits.popleft()
-        history.is_confirmed = sum(history.hits) >= (min(params.hold_hits, params.hits) if history.is_confirmed else params.hits)
+        history.is_confirmed = sum(history.hits) >= (
+            min(params.hold_hits, params.hits) if history.is_confirmed else params.hits
+        )
 
     def _classifier_state(self, tracks: Tracks) -> frozenset[Reason]:
         if tracks.is_round:
@@ -108,7 +120,12 @@ class TemporalFilter:
         scores = []
         for leader in order:
             pieces = [self._histories.setdefault(key, _History()) for key in tracks.ids[groups[leader]].tolist()]
-            ids.append(min((one.obstacle_id for one in pieces if one.obstacle_id and one.obstacle_id not in ids), default=self._next_id))
+            ids.append(
+                min(
+                    (one.obstacle_id for one in pieces if one.obstacle_id and one.obstacle_id not in ids),
+                    default=self._next_id,
+                )
+            )
             self._next_id = max(self._next_id, ids[-1] + 1)
             for piece in pieces:
                 piece.obstacle_id = ids[-1]

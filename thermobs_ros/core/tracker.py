@@ -3,11 +3,12 @@
 import numpy as np
 
 from thermobs_ros.core.association import common_shift_px, iou_costs, match, sideways_costs
-from thermobs_ros.core.data import Candidates, TrackPatches, Tracks
-from thermobs_ros.core.flow import SparseFlow, move_by_farneback
+from thermobs_ros.core.data import Candidates, FrameInfo, TrackPatches, Tracks
+from thermobs_ros.core.flow import SparseFlow, move_by_farneback, move_lines
 from thermobs_ros.core.kernel import kernel
 from thermobs_ros.core.lines import BASE_X, BASE_Y, LINE_FIELDS, TOP_X, TOP_Y, separation, x_at
 from thermobs_ros.core.params import TrackerParams
+from thermobs_ros.core.status import Status, status_of
 
 # A track is a line followed by these. float64 holds any id exactly.
 _ID, _SIGHTINGS, _DRIFT_PX_PER_S, _UNSEEN_S, _MISSED_FRAMES = range(LINE_FIELDS, LINE_FIELDS + 5)
@@ -44,7 +45,7 @@ class Tracker:
         tracks = Tracks(
             info,
             self._tracks[:, _ID].astype(np.int64),
-            self._lines(),
+            self._lines() if info.is_fresh else self._coasted_lines(info),
             self._tracks[:, _SIGHTINGS].astype(np.int64),
             self._tracks[:, _MISSED_FRAMES] > 0,
             candidates.is_round,
@@ -54,12 +55,22 @@ class Tracker:
     def _lines(self) -> np.ndarray:
         return self._tracks[:, :LINE_FIELDS].astype(np.float32)
 
+    def _coasted_lines(self, info: FrameInfo) -> np.ndarray:
+        """Where the lines should be by now. The aircraft goes on turning while the shutter is closed."""
+        lines = self._lines()
+        if self._previous and status_of(info.reasons) == Status.BLIND:
+            move_lines(lines, self._sparse_flow.expected_motion(self._previous.info, info))
+            lines[:, [TOP_X, BASE_X]] += self._tracks[:, _DRIFT_PX_PER_S, None] * (
+                info.time_s - self._previous.info.time_s
+            )
+        return lines
+
     def _predict(self, before: Candidates, after: Candidates, gap_s: float) -> None:
         shrink = round(after.info.size_px[0] / after.flow_image.shape[1])
         if self._params.flow == "farneback":
             move_by_farneback(self._tracks, before.flow_image, after.flow_image, shrink)
             return
-        self._sparse_flow.move(self._tracks, before.flow_image, after.flow_image, shrink)
+        self._sparse_flow.move(self._tracks, (before.info, before.flow_image), (after.info, after.flow_image), shrink)
         columns = self._tracks[:, TOP_X : BASE_X + 1 : BASE_X - TOP_X]
         columns += self._tracks[:, _DRIFT_PX_PER_S, None] * gap_s
         columns += common_shift_px(self._lines(), after.lines)

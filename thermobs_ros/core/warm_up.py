@@ -17,7 +17,7 @@ def warm_up(config: Config | None = None) -> None:
         return np.ones(len(variants))
 
     pipeline = Pipeline(config, (accept_all, accept_all), Camera(hfov_deg=40))
-    for index in range(3):
+    for index in range(4):
         pixels = np.random.default_rng(index).integers(1000, 1010, (96, 128), np.uint16)
         pixels[20:70, 60:62] += 200
-        pipeline.step(pixels, index * 30_000_000)
+        pipeline.step(pixels, index * 200_000_000)

@@ -47,7 +47,9 @@ class _Tally:
 
     def note(self, what: str, record: Record, frame: Frame, line: np.ndarray) -> None:
         ends = [round(value, 1) for value in line[:4].tolist()]
-        self.errors.append({"error": what, "file": str(record.path), "frame": frame.info.index, "top": ends[:2], "base": ends[2:]})
+        self.errors.append(
+            {"error": what, "file": str(record.path), "frame": frame.info.index, "top": ends[:2], "base": ends[2:]}
+        )
 
 
 def evaluate_labelled(records: Sequence[Record], config: Config, networks: tuple[Network, Network]) -> dict[str, Any]:
@@ -76,7 +78,10 @@ def evaluate_labelled(records: Sequence[Record], config: Config, networks: tuple
     return {
         "recall": {group: share(sum(hits), len(hits)) for group, hits in sorted(tally.found_by_group.items())},
         "precision": share(found, found + tally.false_reports),
-        **{f"tracks in {content} clips": false_track_rate(*np.sum(clips, axis=0)) for content, clips in tally.empty.items()},
+        **{
+            f"tracks in {content} clips": false_track_rate(*np.sum(clips, axis=0))
+            for content, clips in tally.empty.items()
+        },
         "errors": tally.errors,
     }
 

@@ -39,7 +39,9 @@ class Sightings:
     bearing_errors_deg: list[float] = field(default_factory=list)
 
 
-def score_flight(flight: Flight, ground: np.ndarray | None, config: Config, networks: tuple[Network, Network]) -> tuple[list[Sightings], int]:
+def score_flight(
+    flight: Flight, ground: np.ndarray | None, config: Config, networks: tuple[Network, Network]
+) -> tuple[list[Sightings], int]:
     """What was seen of each mast, and the number of tracks that never matched any."""
     pipeline = Pipeline(config, networks, Camera(hfov_deg=flight.hfov_deg))
     masts: dict[int, Sightings] = defaultdict(Sightings)
@@ -47,7 +49,9 @@ def score_flight(flight: Flight, ground: np.ndarray | None, config: Config, netw
     ids: set[int] = set()
     for index, (counts, truths) in enumerate(fly(flight, ground)):
         obstacles = pipeline.step(counts, round(index * 1e9 / flight.fps))[1].obstacles
-        matching = match_labels([one.lines[DEFAULT_CAMERA] for one in obstacles], [truth.label for truth in truths], flight.size_px[0])
+        matching = match_labels(
+            [one.lines[DEFAULT_CAMERA] for one in obstacles], [truth.label for truth in truths], flight.size_px[0]
+        )
         ids.update(obstacles[row].id for row in matching.false)
         for truth in truths:
             in_view_s.setdefault(truth.id, index / flight.fps)
@@ -61,10 +65,17 @@ def score_flight(flight: Flight, ground: np.ndarray | None, config: Config, netw
     return [masts[key] for key in in_view_s], len(ids.difference(*(mast.ids for mast in masts.values())))
 
 
-def evaluate_simulated(flights: int, grounds: Sequence[np.ndarray], config: Config, networks: tuple[Network, Network]) -> dict[str, Any]:
+def evaluate_simulated(
+    flights: int, grounds: Sequence[np.ndarray], config: Config, networks: tuple[Network, Network]
+) -> dict[str, Any]:
     figures = {}
     for name, flight in tqdm(SCENARIOS.items(), unit="scenario", disable=None, leave=False):
-        scores = [score_flight(replace(flight, seed=seed), grounds[seed % len(grounds)] if grounds else None, config, networks) for seed in range(flights)]
+        scores = [
+            score_flight(
+                replace(flight, seed=seed), grounds[seed % len(grounds)] if grounds else None, config, networks
+            )
+            for seed in range(flights)
+        ]
         false_tracks = false_track_rate(sum(count for _, count in scores), flights * flight.frames / flight.fps)
         figures[name] = _figures([mast for masts, _ in scores for mast in masts]) | {"false tracks": false_tracks}
     return figures
@@ -79,5 +90,7 @@ def _figures(masts: list[Sightings]) -> dict[str, str]:
         figures["longest time to confirm"] = f"{max(mast.delay_s for mast in seen):.2f} s"
         figures["id switches"] = str(sum(len(mast.ids) - 1 for mast in seen))
         errors_deg = np.concatenate([mast.bearing_errors_deg for mast in seen])
-        figures["azimuth error"] = f"median {np.median(errors_deg):.3f}, 99th percentile {np.quantile(errors_deg, 0.99):.3f} degrees"
+        figures["azimuth error"] = (
+            f"median {np.median(errors_deg):.3f}, 99th percentile {np.quantile(errors_deg, 0.99):.3f} degrees"
+        )
     return figures

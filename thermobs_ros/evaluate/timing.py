@@ -53,7 +53,9 @@ class TimedPeer:
             (self._input,) = self._session.get_inputs()
             self.step(np.zeros((_PEER_STRIDE_PX, _PEER_STRIDE_PX), np.uint8))
         except Exception as error:  # ONNX Runtime's errors share no other base
-            raise InputError(f"{path} is not an ONNX network for one RGB image: {str(error).splitlines()[0]}") from error
+            raise InputError(
+                f"{path} is not an ONNX network for one RGB image: {str(error).splitlines()[0]}"
+            ) from error
         self.stage_ms["network"].clear()
 
     def step(self, pixels: np.ndarray) -> None:

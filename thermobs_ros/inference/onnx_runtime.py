@@ -6,16 +6,12 @@ import numpy as np
 import onnxruntime
 
 from thermobs_ros.core.errors import InputError
-from thermobs_ros.core.patches import PATCH_PX
+from thermobs_ros.inference.batches import INPUT_NAME, PATCH_SHAPE, scores_in_batches
 
-INPUT_NAME = "variants"
 _CUDA, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
-_BATCH = 16  # bounds the memory that the runtime keeps
 
 
 class OnnxNetwork:
-    """Call it with gamma variants (n, 3, 64, 64) to get n scores from 0 to 1."""
-
     def __init__(self, path: Path, backend: str, threads: int) -> None:
         if not path.is_file():
             raise InputError(f"the model {path} does not exist")
@@ -27,7 +23,7 @@ class OnnxNetwork:
         try:
             self._session = onnxruntime.InferenceSession(str(path), options, [_CUDA, _CPU] if use_cuda else [_CPU])
             self._session.disable_fallback()
-            is_patch_network = self(np.zeros((2, 3, PATCH_PX, PATCH_PX), np.float32)).shape == (2,)
+            is_patch_network = self(np.zeros((2, *PATCH_SHAPE), np.float32)).shape == (2,)
         except Exception as error:  # ONNX Runtime's errors share no other base
             raise InputError(f"the model {path} cannot be used: {str(error).splitlines()[0]}") from error
         if not is_patch_network:
@@ -35,8 +31,9 @@ class OnnxNetwork:
         # A provider that fails to load only warns, so ask the session what it really runs on.
         self.backend = "cuda" if _CUDA in self._session.get_providers() else "cpu"
         if backend not in ("auto", self.backend):
-            raise InputError(f"classifier.backend is '{backend}', but ONNX Runtime cannot load it; install onnxruntime-gpu")
+            raise InputError(
+                f"classifier.backend is '{backend}', but ONNX Runtime cannot load it; install onnxruntime-gpu"
+            )
 
     def __call__(self, variants: np.ndarray) -> np.ndarray:
-        logits = [self._session.run(None, {INPUT_NAME: variants[at : at + _BATCH]})[0] for at in range(0, len(variants), _BATCH)]
-        return 0.5 + 0.5 * np.tanh(np.concatenate(logits) / 2)
+        return scores_in_batches(lambda batch: self._session.run(None, {INPUT_NAME: batch})[0], variants)

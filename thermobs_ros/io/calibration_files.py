@@ -19,7 +19,12 @@ def from_camera_info(info: Any) -> Calibration | None:
         return None
     roi, bin_x, bin_y = info.roi, info.binning_x or 1, info.binning_y or 1
     size_px = ((roi.width or info.width) // bin_x, (roi.height or info.height) // bin_y)
-    intrinsics = (matrix[0] / bin_x, matrix[4] / bin_y, (matrix[2] - roi.x_offset) / bin_x, (matrix[5] - roi.y_offset) / bin_y)
+    intrinsics = (
+        matrix[0] / bin_x,
+        matrix[4] / bin_y,
+        (matrix[2] - roi.x_offset) / bin_x,
+        (matrix[5] - roi.y_offset) / bin_y,
+    )
     return Calibration(size_px, _floats(intrinsics), info.distortion_model or "plumb_bob", _floats(coefficients))
 
 
@@ -52,7 +57,9 @@ def _from_kalibr(content: dict[str, Any]) -> Calibration:
         raise InputError(f"camera_model '{camera['camera_model']}' is not supported; calibrate as pinhole")
     columns, rows = camera["resolution"]
     model = _KALIBR_MODELS.get(camera["distortion_model"], camera["distortion_model"])
-    return Calibration((int(columns), int(rows)), _floats(camera["intrinsics"]), model, _floats(camera["distortion_coeffs"]))
+    return Calibration(
+        (int(columns), int(rows)), _floats(camera["intrinsics"]), model, _floats(camera["distortion_coeffs"])
+    )
 
 
 def _from_polynomials(content: dict[str, Any]) -> Calibration:

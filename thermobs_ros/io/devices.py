@@ -31,7 +31,11 @@ def capture(source: str) -> Iterator[np.ndarray | InputError]:
     """Frames without end. While the camera is away it yields the reason, twice a second, and reconnects."""
     while True:
         camera = _opened(source)
-        problem = f"{source} sends no frames" if camera.isOpened() else f"cannot open {source}; is it plugged in, free and readable?"
+        problem = (
+            f"{source} sends no frames"
+            if camera.isOpened()
+            else f"cannot open {source}; is it plugged in, free and readable?"
+        )
         try:
             while (frame := camera.read())[0]:
                 yield frame[1]

@@ -12,7 +12,9 @@ def pixels_of(message: Any) -> np.ndarray | InputError:
     try:
         if not hasattr(message, "format"):
             shape = (message.height, message.width)
-            return unpack_image(memoryview(message.data), message.encoding, shape, message.step, bool(message.is_bigendian))
+            return unpack_image(
+                memoryview(message.data), message.encoding, shape, message.step, bool(message.is_bigendian)
+            )
         if "compressedDepth" in message.format:
             raise InputError("compressedDepth holds depth, not thermal images")
         return decompress_image(memoryview(message.data))

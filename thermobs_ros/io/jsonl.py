@@ -16,6 +16,7 @@ def json_line(info: FrameInfo, report: Report, **overrides: object) -> str:
         "stamp": round(info.stamp_ns / 1e9, 6),
         "status": report.status.label,
         "reasons": labels_of(report.reasons),
+        "own_position_m": info.own_motion and [round(value, 1) for value in info.own_motion.position_m],
         "obstacles": [_obstacle(obstacle, info) for obstacle in report.obstacles if info.camera in obstacle.lines],
     }
     return json.dumps(record | overrides, allow_nan=False) + "\n"
@@ -36,10 +37,20 @@ def _obstacle(obstacle: Obstacle, info: FrameInfo) -> dict[str, Any]:
         "base": [ends[BASE_X], ends[BASE_Y]],
         "azimuth_deg": _known(math.degrees(obstacle.azimuth_rad), 3),
         "elevation_deg": _known(math.degrees(obstacle.elevation_rad), 3),
-        "range_m": None,
-        "time_to_contact_s": None,
+        "range_m": _known(obstacle.range_m, 1),
+        "range_sigma_m": _known(obstacle.range_sigma_m, 1),
+        "time_to_contact_s": _known(obstacle.time_to_contact_s, 2),
+        "threat": obstacle.threat.name.lower(),
+        "position_m": _position_m(obstacle),
         "coasting": obstacle.is_coasting,
     }
+
+
+def _position_m(obstacle: Obstacle) -> list[float] | None:
+    motion = obstacle.view.own_motion
+    if motion is None or math.isnan(obstacle.range_m):
+        return None
+    return (motion.position_m + motion.world_from_body @ obstacle.view.ends[0] * obstacle.range_m).round(1).tolist()
 
 
 def _known(value: float, digits: int) -> float | None:

@@ -40,11 +40,19 @@ def _record(entry: dict, folder: Path) -> Record:
     if entry["content"] not in ("obstacles", "clear", "trees"):
         raise ValueError(f"content must be obstacles, clear or trees, not {entry['content']!r}")
     labels = tuple(
-        Label(_point(one["top"]), _point(one["base"]), float(one["width_px"]), one.get("kind", "pole"), bool(one.get("ignore")))
+        Label(
+            _point(one["top"]),
+            _point(one["base"]),
+            float(one["width_px"]),
+            one.get("kind", "pole"),
+            bool(one.get("ignore")),
+        )
         for one in entry.get("obstacles", ())
     )
     is_unmarked = entry["content"] == "obstacles" and "obstacles" not in entry
-    return Record(folder / entry["file"], entry["scene"], entry["content"], entry.get("frame"), None if is_unmarked else labels)
+    return Record(
+        folder / entry["file"], entry["scene"], entry["content"], entry.get("frame"), None if is_unmarked else labels
+    )
 
 
 def _point(pair: list[float]) -> tuple[float, float]:

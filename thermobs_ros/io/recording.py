@@ -1,13 +1,16 @@
 """What every reader of recorded input gives."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
 from thermobs_ros.core.calibration import Calibration
 from thermobs_ros.core.camera import Camera
 from thermobs_ros.core.errors import InputError
+from thermobs_ros.core.own_motion import OdometrySample
+from thermobs_ros.io.mounts import BODY_FRAME
 
 DEFAULT_FPS = 30.0
 
@@ -18,6 +21,16 @@ class Shot:
 
     stamp_ns: int
     pixels: np.ndarray | InputError
+    odometry: Sequence[OdometrySample] = ()  # what arrived since the frame before
+
+
+@dataclass(frozen=True)
+class BagTopics:
+    """None means whichever the bag leaves no doubt about."""
+
+    image: str | None = None
+    odometry: str | None = None
+    body_frame: str = BODY_FRAME
 
 
 @dataclass
@@ -27,11 +40,17 @@ class Recording:
     fps: float
     calibration: Calibration | InputError | None = None  # an error matters only if the user gives no other
     mount_rad: tuple[float, ...] | None = None
+    has_odometry: bool = False
+    notes: Sequence[str] = ()  # for the user
 
     def completed(self, camera: Camera) -> Camera:
         """The camera, with what the user left open taken from the recording."""
-        if isinstance(self.calibration, InputError):
-            if not camera.has_lens:
-                raise self.calibration
-            return camera.completed(None, self.mount_rad)
-        return camera.completed(self.calibration, self.mount_rad)
+        if isinstance(self.calibration, InputError) and not camera.has_lens:
+            raise self.calibration
+        calibration = self.calibration if isinstance(self.calibration, Calibration) else None
+        return replace(camera.completed(calibration, self.mount_rad), expects_odometry=self.has_odometry)
+
+
+def is_bag_file(path: Path) -> bool:
+    is_named_so = path.name.removesuffix(".zstd").removesuffix(".active").endswith((".bag", ".db3", ".mcap"))
+    return is_named_so and not path.name.startswith(".")

@@ -39,10 +39,14 @@ def feed_from(name: str, settings: dict[str, Any], folder: Path = Path()) -> Fee
     hfov_deg = _degrees("hfov", given["hfov"]) if "hfov" in given else None
     if hfov_deg is not None:
         check_hfov(hfov_deg)
-    calibration = load_calibration(folder / Path(str(given["calibration"])).expanduser()) if "calibration" in given else None
+    calibration = (
+        load_calibration(folder / Path(str(given["calibration"])).expanduser()) if "calibration" in given else None
+    )
     camera = Camera(name, calibration, hfov_deg, _mount_rad(given["mount"]) if "mount" in given else None)
     if camera.is_rolled:
-        raise InputError("the mount's roll is over 45 degrees; have the camera send an upright picture, and give what is left")
+        raise InputError(
+            "the mount's roll is over 45 degrees; have the camera send an upright picture, and give what is left"
+        )
     source = str(given.get("source", ""))
     if source and not is_device(source):
         source = str(folder / Path(source).expanduser())

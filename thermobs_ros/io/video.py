@@ -56,7 +56,9 @@ def _pixels(frame: av.VideoFrame) -> np.ndarray:
     if frame.format.components[0].bits > 8:
         return frame.to_ndarray(format="gray16le")
     if frame.format.name in ("gray", "yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p"):
-        luma, *chroma = (np.frombuffer(p, np.uint8).reshape(-1, p.line_size)[: p.height, : p.width] for p in frame.planes)
+        luma, *chroma = (
+            np.frombuffer(p, np.uint8).reshape(-1, p.line_size)[: p.height, : p.width] for p in frame.planes
+        )
         if all(np.abs(plane[::8, ::8] - 128.0).mean() < _GREY_CHROMA for plane in chroma):
             return luma  # a colour conversion would cost more than the whole pipeline
     return frame.to_ndarray(format="rgb24")

@@ -21,7 +21,9 @@ def read_mapping(path: Path, what: str) -> dict[Any, Any]:
     except (YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         problem = " ".join(str(getattr(error, "problem", None) or error).split())
-        raise InputError(f"the {what} {path} is not valid YAML{f' at line {mark.line + 1}' if mark else ''}: {problem}") from error
+        raise InputError(
+            f"the {what} {path} is not valid YAML{f' at line {mark.line + 1}' if mark else ''}: {problem}"
+        ) from error
     if not isinstance(content, dict | None):
         raise InputError(f"the {what} {path} must hold 'name: value' lines")
     return content or {}

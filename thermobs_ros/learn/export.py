@@ -11,7 +11,7 @@ from onnxruntime import quantization
 from torch import nn
 
 from thermobs_ros.core.patches import PATCH_PX, gamma_variants
-from thermobs_ros.inference.onnx_runtime import INPUT_NAME
+from thermobs_ros.inference.batches import INPUT_NAME, OUTPUT_NAME
 
 
 def export_float(network: nn.Module, path: Path) -> None:
@@ -23,8 +23,8 @@ def export_float(network: nn.Module, path: Path) -> None:
             (torch.zeros(2, 3, PATCH_PX, PATCH_PX),),
             path,
             input_names=[INPUT_NAME],
-            output_names=["logits"],
-            dynamic_axes={INPUT_NAME: {0: "batch"}, "logits": {0: "batch"}},
+            output_names=[OUTPUT_NAME],
+            dynamic_axes={INPUT_NAME: {0: "batch"}, OUTPUT_NAME: {0: "batch"}},
             opset_version=17,
             dynamo=False,
         )

@@ -20,7 +20,9 @@ _SINGLE_GAMMA_SHARE = 0.05  # the paper's recipe shows the same network one gamm
 _DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
 
-def fit(network: nn.Module, patches: np.ndarray, targets: np.ndarray, epochs: float, peak_rate: float, checkpoint: Path) -> None:
+def fit(
+    network: nn.Module, patches: np.ndarray, targets: np.ndarray, epochs: float, peak_rate: float, checkpoint: Path
+) -> None:
     """Train towards `targets`, which may be soft. Carries on from `checkpoint` if that exists."""
     network.to(_DEVICE, memory_format=torch.channels_last).train()
     optimiser = torch.optim.AdamW(network.parameters(), peak_rate, weight_decay=0.05, fused=True)
@@ -45,7 +47,9 @@ def fit(network: nn.Module, patches: np.ndarray, targets: np.ndarray, epochs: fl
         progress.set_postfix(loss=f"{mean_loss:.3f}", refresh=False)
         if step + 1 == steps or time.monotonic() - saved_at > _CHECKPOINT_EVERY_S:
             with replacing(checkpoint) as scratch:
-                torch.save({"network": network.state_dict(), "optimiser": optimiser.state_dict(), "done": step + 1}, scratch)
+                torch.save(
+                    {"network": network.state_dict(), "optimiser": optimiser.state_dict(), "done": step + 1}, scratch
+                )
             saved_at = time.monotonic()
     network.eval()
 

@@ -63,10 +63,16 @@ def _relation(line: np.ndarray, truth: np.ndarray, label: Label) -> int:
     height_px = line[BASE_Y] - line[TOP_Y]
     if shared_rows < 0.25 * min(height_px, label.height_px):
         return CLUTTER
-    lean_error = abs((line[BASE_X] - line[TOP_X]) / height_px - (truth[BASE_X] - truth[TOP_X]) / max(label.height_px, 1))
+    lean_error = abs(
+        (line[BASE_X] - line[TOP_X]) / height_px - (truth[BASE_X] - truth[TOP_X]) / max(label.height_px, 1)
+    )
     is_along = abs(sideways_px) < 1.5 + 0.25 * label.width_px and lean_error * shared_rows < 4 + 0.6 * label.width_px
     is_fitting = line[WIDTH] < 2.5 * label.width_px + 4 and (line[WIDTH] > 0.25 * label.width_px or label.width_px < 6)
     if is_along and is_fitting and shared_rows > 0.5 * height_px and label.height_px >= 17 and not label.ignore:
         return OBSTACLE
     is_loose = label.ignore or label.kind in _OPEN_KINDS
-    return DOUBTFUL if abs(sideways_px) < (3.5 + 0.6 * label.width_px if is_loose else 2 + 0.3 * label.width_px) else CLUTTER
+    return (
+        DOUBTFUL
+        if abs(sideways_px) < (3.5 + 0.6 * label.width_px if is_loose else 2 + 0.3 * label.width_px)
+        else CLUTTER
+    )

@@ -50,7 +50,9 @@ class ResNet50(nn.Module):
 
     @staticmethod
     def _stage(inputs: int, width: int, blocks: int, stride: int) -> nn.Sequential:
-        return nn.Sequential(_Bottleneck(inputs, width, stride), *(_Bottleneck(4 * width, width, 1) for _ in range(blocks - 1)))
+        return nn.Sequential(
+            _Bottleneck(inputs, width, stride), *(_Bottleneck(4 * width, width, 1) for _ in range(blocks - 1))
+        )
 
     def start_from(self, safetensors_path: Path) -> None:
         weights = {name: value for name, value in load_file(safetensors_path).items() if not name.startswith("fc.")}

@@ -21,7 +21,9 @@ def random_obstacle_kind(rng: Generator) -> str:
     return str(rng.choice(list(OBSTACLES), p=shares / shares.sum()))
 
 
-def paste(image: np.ndarray, bank_rad: float, obstacles: int, clutter: int, noise: float, rng: Generator) -> list[Label]:
+def paste(
+    image: np.ndarray, bank_rad: float, obstacles: int, clutter: int, noise: float, rng: Generator
+) -> list[Label]:
     """Add things to a float32 image in place, and return labels for the obstacles. `noise` is in the image's units."""
     rows, columns = image.shape
     canvas = image.copy()
@@ -32,7 +34,11 @@ def paste(image: np.ndarray, bank_rad: float, obstacles: int, clutter: int, nois
     labels = []
     for kind in [*rng.choice(list(CLUTTER), clutter), *(random_obstacle_kind(rng) for _ in range(obstacles))]:
         shape, stout, slender = (OBSTACLES | CLUTTER)[kind]
-        height = log_uniform(rng, 4, 16) if kind == "blob" else 17 + log_uniform(rng, 3, 110 if kind in CLUTTER else 1.2 * rows)
+        height = (
+            log_uniform(rng, 4, 16)
+            if kind == "blob"
+            else 17 + log_uniform(rng, 3, 110 if kind in CLUTTER else 1.2 * rows)
+        )
         width = max(height / log_uniform(rng, stout, slender), 0.2)
         foot = np.array([rng.uniform(4, columns - 4), _foot_row(image, height, rng)])
         lean = bank_rad + rng.normal(0, rng.choice([0.02, 0.08], p=[0.8, 0.2]))
@@ -42,7 +48,9 @@ def paste(image: np.ndarray, bank_rad: float, obstacles: int, clutter: int, nois
         contrast = np.clip(contrast, -0.7 * (high - low) - 20 * noise, 1.2 * (high - low) + 20 * noise)
         # Mostly a thing has one temperature, so it may vanish against the ground and glare against the sky.
         follows_background = rng.choice([0.0, rng.random()], p=[0.6, 0.4])
-        backdrop = smooth[at] + follows_background * (smooth - smooth[at]) + texture * abs(contrast) * rng.uniform(0, 0.6)
+        backdrop = (
+            smooth[at] + follows_background * (smooth - smooth[at]) + texture * abs(contrast) * rng.uniform(0, 0.6)
+        )
         members = np.array(shape(rng, height, width))
         members[:, HEAT0:] *= contrast
         side_heat = contrast * rng.normal(0, 0.25) * (kind != "building")

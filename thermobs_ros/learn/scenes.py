@@ -49,7 +49,9 @@ def _warped(picture: Picture, turn_rad: float, scale: float, centre: np.ndarray,
     source = picture.levels.astype(np.float32)
     if scale < 0.8:
         source = cv2.GaussianBlur(source, (0, 0), 0.35 / scale)
-    image = cv2.warpAffine(source, np.column_stack([linear, shift]), SHAPE[::-1], flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
+    image = cv2.warpAffine(
+        source, np.column_stack([linear, shift]), SHAPE[::-1], flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT
+    )
     labels = []
     size = np.array(source.shape[::-1])
     for label in picture.labels:
@@ -61,7 +63,9 @@ def _warped(picture: Picture, turn_rad: float, scale: float, centre: np.ndarray,
                 points = np.column_stack([flip_x if is_upright else flip_x[::-1], flip_y])
                 top, base = points @ linear.T + shift
                 ignore = label.ignore or not is_upright
-                labels.append(replace(label, top=tuple(top), base=tuple(base), width_px=label.width_px * scale, ignore=ignore))
+                labels.append(
+                    replace(label, top=tuple(top), base=tuple(base), width_px=label.width_px * scale, ignore=ignore)
+                )
     return image, labels
 
 
@@ -112,7 +116,9 @@ def _rerecorded(levels: np.ndarray, rng: Generator) -> np.ndarray:
     if rng.random() < 0.3:
         return levels
     is_video = levels.mean() < 255 and rng.random() < 0.65
-    return _finished_video(np.clip(np.rint(levels), 0, 255).astype(np.uint8) if is_video else as_video(levels, rng), rng)
+    return _finished_video(
+        np.clip(np.rint(levels), 0, 255).astype(np.uint8) if is_video else as_video(levels, rng), rng
+    )
 
 
 def _finished_video(video: np.ndarray, rng: Generator) -> np.ndarray:
@@ -120,14 +126,18 @@ def _finished_video(video: np.ndarray, rng: Generator) -> np.ndarray:
         for _ in range(4):
             text = "".join(rng.choice(list("HILTENR01147:|[] "), 8))
             origin = (int(rng.integers(SHAPE[1])), int(rng.choice([20, SHAPE[0] - 8, rng.integers(SHAPE[0])])))
-            cv2.putText(video, text, origin, cv2.FONT_HERSHEY_SIMPLEX, rng.uniform(0.4, 1), (255,), int(rng.integers(1, 3)))
+            cv2.putText(
+                video, text, origin, cv2.FONT_HERSHEY_SIMPLEX, rng.uniform(0.4, 1), (255,), int(rng.integers(1, 3))
+            )
     if rng.random() < 0.1:  # a border left by a frame grabber
         video[:, :: rng.choice([-1, 1])][:, : rng.integers(1, 9)] = rng.choice([0, 16, 255])
     return compressed(video, rng) if rng.random() < 0.5 else video
 
 
 def _exposed(scene_k: np.ndarray, noise_k: float, rng: Generator) -> np.ndarray:
-    model = SensorModel(rng.uniform(0.3, 0.9), noise_k, noise_k * log_uniform(rng, 0.1, 2), log_uniform(rng, 2e-4, 6e-3))
+    model = SensorModel(
+        rng.uniform(0.3, 0.9), noise_k, noise_k * log_uniform(rng, 0.1, 2), log_uniform(rng, 2e-4, 6e-3)
+    )
     counts = Sensor(model, SHAPE, rng).expose(scene_k, rng)
     return counts if rng.random() < 0.6 else _finished_video(as_video(counts, rng), rng)
 
@@ -136,10 +146,18 @@ def _skyline_scene(material: Material, rng: Generator) -> Scene:
     """Made-up sky over terrain, with hills or woods between them."""
     bank, noise_k = _bank(rng), log_uniform(rng, 0.02, 0.12)
     rows, columns = np.indices(SHAPE, np.float32)
-    skyline = fractal_noise(rng, 4, SHAPE[1], rng.uniform(0.4, 0.9))[0] * rng.choice([0, log_uniform(rng, 0.5, 14)], p=[0.2, 0.8])
+    skyline = fractal_noise(rng, 4, SHAPE[1], rng.uniform(0.4, 0.9))[0] * rng.choice(
+        [0, log_uniform(rng, 0.5, 14)], p=[0.2, 0.8]
+    )
     below = rows - SHAPE[0] * rng.uniform(0.2, 1.0) - skyline - np.tan(bank) * (columns - SHAPE[1] / 2)
-    clouds = cv2.resize(fractal_noise(rng, SHAPE[0], SHAPE[1] // rng.integers(1, 6)), SHAPE[::-1], interpolation=cv2.INTER_CUBIC)
-    sky = below / SHAPE[0] * rng.uniform(0, 15) - log_uniform(rng, 0.3, 25) + np.tanh(clouds * rng.uniform(0.3, 3)) * log_uniform(rng, 0.02, 3)
+    clouds = cv2.resize(
+        fractal_noise(rng, SHAPE[0], SHAPE[1] // rng.integers(1, 6)), SHAPE[::-1], interpolation=cv2.INTER_CUBIC
+    )
+    sky = (
+        below / SHAPE[0] * rng.uniform(0, 15)
+        - log_uniform(rng, 0.3, 25)
+        + np.tanh(clouds * rng.uniform(0.3, 3)) * log_uniform(rng, 0.02, 3)
+    )
     if material.clutter and rng.random() < 0.65:
         squash = rng.integers(1, 4)  # foreshortening
         terrain = np.vstack([_clutter_on_its_side(material, rng) for _ in range(squash)])
@@ -159,11 +177,21 @@ def _flight_scene(material: Material, rng: Generator) -> Scene:
         ground = farmland(rng, 512)
     sky_k, ground_k = -log_uniform(rng, 3, 30), log_uniform(rng, 0.15, 3)
     clouds = fractal_noise(rng, 128, 128) * log_uniform(rng, 0.05, 3)
-    world = World(ground * ground_k, log_uniform(rng, 0.15, 3), clouds, sky_k, sky_k * rng.uniform(0, 0.4), log_uniform(rng, 2e3, 3e4))
+    world = World(
+        ground * ground_k,
+        log_uniform(rng, 0.15, 3),
+        clouds,
+        sky_k,
+        sky_k * rng.uniform(0, 0.4),
+        log_uniform(rng, 2e3, 3e4),
+    )
     yaw, focal_px = rng.uniform(0, 2 * np.pi), log_uniform(rng, 400, 1800)
     position = np.array([*rng.uniform(0, 1000, 2), log_uniform(rng, 5, 120)])
     view = View(position, camera_rotation(yaw, rng.uniform(-170, 60) / focal_px, _bank(rng)), focal_px, SHAPE)
-    kinds = [*rng.choice(["tree", "tree", "building"], rng.integers(0, 6)), *(random_obstacle_kind(rng) for _ in range(rng.integers(0, 8)))]
+    kinds = [
+        *rng.choice(["tree", "tree", "building"], rng.integers(0, 6)),
+        *(random_obstacle_kind(rng) for _ in range(rng.integers(0, 8))),
+    ]
     for kind in kinds:
         shape, stout, slender = (OBSTACLES | CLUTTER)[kind]
         height_m = log_uniform(rng, 10, 90) if kind in OBSTACLES else rng.uniform(5, 22)

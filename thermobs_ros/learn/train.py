@@ -47,7 +47,9 @@ def train(recipe: Recipe, out_dir: Path) -> dict[str, float]:
     resnet, gate = ResNet50(), Gate()
     resnet.start_from(Path(recipe.weights or hf_hub_download(PRETRAINED, "model.safetensors")))
 
-    def patch_set(number: int, count: int, miner: Callable[[np.ndarray], np.ndarray] | None) -> tuple[np.ndarray, np.ndarray]:
+    def patch_set(
+        number: int, count: int, miner: Callable[[np.ndarray], np.ndarray] | None
+    ) -> tuple[np.ndarray, np.ndarray]:
         path = work / f"patches_{number}.npz"
         if not path.exists():
             patches, classes = harvest(material(), count, np.random.default_rng([recipe.seed, number]), miner)

@@ -1,4 +1,4 @@
-"""A straight, weaving flight towards masts, with exact ground truth."""
+"""A flight towards masts, straight or in a steady turn, with exact ground truth."""
 
 import math
 from collections.abc import Iterator
@@ -16,6 +16,7 @@ from thermobs_ros.sim.textures import farmland, fractal_noise
 from thermobs_ros.sim.world import Structure, View, World
 
 _GROUND_DEVIATION_K = 0.6
+_GRAVITY_M_S2 = 9.81
 
 
 @dataclass(frozen=True)
@@ -38,13 +39,42 @@ class Flight:
     speed_m_s: float = 60.0
     altitude_m: float = 25.0
     weave_deg: float = 1.5  # amplitude of the yaw; pitch and roll follow it
-    bank_deg: float = 0.0
+    bank_deg: float = 0.0  # beyond what the turn needs
+    turn_deg_s: float = 0.0  # positive right
+    mount_yaw_deg: float = 0.0
+    start_s: float = 0.0
     seed: int = 0
+
+    def time_s(self, index: int) -> float:
+        return self.start_s + index / self.fps
+
+    def position_m(self, time_s: float) -> np.ndarray:
+        half_turn_rad = math.radians(self.turn_deg_s) * time_s / 2
+        chord_m = self.speed_m_s * time_s * np.sinc(half_turn_rad / math.pi)
+        return np.array([chord_m * math.cos(half_turn_rad), -chord_m * math.sin(half_turn_rad), self.altitude_m])
+
+    def world_from_body(self, time_s: float) -> np.ndarray:
+        bank_deg = self.bank_deg + math.degrees(
+            math.atan(self.speed_m_s * math.radians(self.turn_deg_s) / _GRAVITY_M_S2)
+        )
+        weave_deg = self.weave_deg * np.array([1, 0.4, 2]) * np.sin(np.array([1.1, 1.7, 0.9]) * time_s)
+        return (
+            camera_rotation(*np.radians(weave_deg + [self.turn_deg_s * time_s, 0, bank_deg]))
+            @ camera_rotation(0, 0, 0).T
+        )
+
+    def mast_passed(self, time_s: float, right_m: float) -> Mast:
+        """A pole that the flight passes at this time, so far to the right."""
+        heading_rad = math.radians(self.turn_deg_s * time_s)
+        ahead_m, left_m = self.position_m(time_s)[:2] - right_m * np.array(
+            [math.sin(heading_rad), math.cos(heading_rad)]
+        )
+        return Mast(math.degrees(math.atan2(-left_m, ahead_m)), math.hypot(ahead_m, left_m))
 
 
 @dataclass(frozen=True)
 class Truth:
-    """One mast in one frame. The bearing is that of its top."""
+    """One mast in one frame. Bearing and range are those of its top."""
 
     id: int
     label: Label
@@ -65,20 +95,20 @@ def fly(flight: Flight, ground: np.ndarray | None = None) -> Iterator[tuple[np.n
         foot_m = mast.range_m * np.array([math.cos(azimuth), -math.sin(azimuth), 0])
         world.structures.append(Structure(mast.kind, foot_m, mast.height_m, mast.width_m, members))
     shape, focal_px = flight.size_px[::-1], from_hfov(flight.hfov_deg, flight.size_px).intrinsics_px[0]
-    sensor = Sensor(SensorModel(), shape, rng)
+    sensor, mount = Sensor(SensorModel(), shape, rng), camera_rotation(math.radians(flight.mount_yaw_deg), 0, 0)
     for index in range(flight.frames):
-        time_s = index / flight.fps
-        attitude_deg = flight.weave_deg * np.array([1, 0.4, 2]) * np.sin(np.array([1.1, 1.7, 0.9]) * time_s) + [0, 0, flight.bank_deg]
-        position_m = np.array([flight.speed_m_s * time_s, 0, flight.altitude_m])
-        view = View(position_m, camera_rotation(*np.radians(attitude_deg)), focal_px, shape)
-        truths = (_truth(number, structure, view) for number, structure in enumerate(world.structures, 1))
+        world_from_body = flight.world_from_body(flight.time_s(index))
+        view = View(flight.position_m(flight.time_s(index)), world_from_body @ mount, focal_px, shape)
+        truths = (
+            _truth(number, structure, view, world_from_body) for number, structure in enumerate(world.structures, 1)
+        )
         yield sensor.expose(world.render(view), rng), [truth for truth in truths if truth]
 
 
-def _truth(number: int, structure: Structure, view: View) -> Truth | None:
+def _truth(number: int, structure: Structure, view: View, world_from_body: np.ndarray) -> Truth | None:
     label = view.label(structure)
     if label is None or not 0 <= (label.top[0] + label.base[0]) / 2 < view.shape[1]:
         return None
     to_top_m = structure.foot_m + [0, 0, structure.height_m] - view.position_m
-    azimuth, elevation = np.degrees(bearing_of(camera_rotation(0, 0, 0) @ (to_top_m @ view.world_from_optical))).tolist()
-    return Truth(number, label, azimuth, elevation, float(np.hypot(*to_top_m[:2])))
+    azimuth, elevation = np.degrees(bearing_of(to_top_m @ world_from_body)).tolist()
+    return Truth(number, label, azimuth, elevation, float(np.linalg.norm(to_top_m)))

@@ -49,7 +49,9 @@ def lamp_post(rng: Generator, height: float, width: float) -> Members:
 
 def headed_post(rng: Generator, height: float, width: float) -> Members:
     """A sign, a floodlight bank or a tank on a stem."""
-    head = _bar(0, height * rng.uniform(0.7, 0.95), 0, height, min(width * rng.uniform(2, 5), height / 3), rng.uniform(0.6, 1.5))
+    head = _bar(
+        0, height * rng.uniform(0.7, 0.95), 0, height, min(width * rng.uniform(2, 5), height / 3), rng.uniform(0.6, 1.5)
+    )
     return [*pole(rng, height, width), head]
 
 
@@ -65,7 +67,9 @@ def utility_pole(rng: Generator, height: float, width: float) -> Members:
 def chimney(rng: Generator, height: float, width: float) -> Members:
     tip = rng.choice([1, rng.uniform(0.6, 1), rng.uniform(0.1, 0.6)], p=[0.45, 0.45, 0.1])
     shaft = (0, 0, 0, height, width, width * tip, rng.uniform(0.6, 1.2), 1)
-    bands = [_bar(0, y, 0, y + height / 30, width * tip, rng.uniform(0.5, 1.6)) for y in height * rng.uniform(0.5, 0.96, 2)]
+    bands = [
+        _bar(0, y, 0, y + height / 30, width * tip, rng.uniform(0.5, 1.6)) for y in height * rng.uniform(0.5, 0.96, 2)
+    ]
     return [shaft, *bands[: rng.integers(0, 3)]]
 
 
@@ -97,13 +101,20 @@ def pylon(rng: Generator, height: float, width: float) -> Members:
 def crane(rng: Generator, height: float, width: float) -> Members:
     jib = height * rng.uniform(0.2, 0.9) * rng.choice([-1, 1])
     tower = lattice_tower(rng, height, width)
-    return [*tower, _bar(-jib / 3, 0.9 * height, jib, 0.9 * height, width / 3), _bar(0, height, jib * 0.7, 0.9 * height, width / 12)]
+    return [
+        *tower,
+        _bar(-jib / 3, 0.9 * height, jib, 0.9 * height, width / 3),
+        _bar(0, height, jib * 0.7, 0.9 * height, width / 12),
+    ]
 
 
 def turbine(rng: Generator, height: float, width: float) -> Members:
     blade, facing = height * rng.uniform(0.4, 0.6), rng.uniform(0.3, 1)
     angles = rng.uniform(0, 2 * np.pi) + np.arange(3) * 2 * np.pi / 3
-    blades = [(0, height, facing * blade * np.sin(a), height + blade * np.cos(a), width * 0.7, width / 8, 0.7, 0.5) for a in angles]
+    blades = [
+        (0, height, facing * blade * np.sin(a), height + blade * np.cos(a), width * 0.7, width / 8, 0.7, 0.5)
+        for a in angles
+    ]
     return [(0, 0, 0, height, width, width * 0.6, 1, 1), *blades, _bar(-width, height, width, height, width, 1.4)]
 
 
@@ -120,14 +131,23 @@ def tree(rng: Generator, height: float, width: float) -> Members:
 def building(rng: Generator, height: float, width: float) -> Members:
     """A block with a second face and rows of windows, whose edges and piers are upright lines."""
     side = width * rng.uniform(0.1, 0.6)
-    members = [_bar(0, 0, 0, height, width), _bar((width + side) / 2, 0, (width + side) / 2, height, side, rng.uniform(0.4, 1.5))]
+    members = [
+        _bar(0, 0, 0, height, width),
+        _bar((width + side) / 2, 0, (width + side) / 2, height, side, rng.uniform(0.4, 1.5)),
+    ]
     columns, floors = rng.integers(3, 10), rng.integers(1, 8)
-    pane, tall, heat = rng.uniform(0.3, 0.85) * width / columns, rng.uniform(0.4, 1) * height / (floors + 1), rng.uniform(0.2, 1.8)
+    pane, tall, heat = (
+        rng.uniform(0.3, 0.85) * width / columns,
+        rng.uniform(0.4, 1) * height / (floors + 1),
+        rng.uniform(0.2, 1.8),
+    )
     for x in ((np.arange(columns) + 0.5) / columns - 0.5) * width:
         for y in (np.arange(floors) + 0.5) * height / (floors + 1):
             members.append(_bar(x, y, x, y + tall, pane, heat + rng.normal(0, 0.08)))
     if rng.random() < 0.4:
-        members.append((0, height, 0, height + width / 5, width * 1.05, width * rng.random(), *[rng.uniform(0.3, 1.5)] * 2))
+        members.append(
+            (0, height, 0, height + width / 5, width * 1.05, width * rng.random(), *[rng.uniform(0.3, 1.5)] * 2)
+        )
     return members
 
 

@@ -33,5 +33,5 @@ for name in vision_msgs tf2_msgs; do
   for file in package.xml CMakeLists.txt; do sed "s/@NAME@/$name/" "$here/$file.in" >"$work/src/$name/$file"; done
 done
 (cd "$work" && colcon build --merge-install --install-base "$venv" \
-  --cmake-args --no-warn-unused-cli -Wno-dev -DBUILD_TESTING=OFF -DPython3_EXECUTABLE="$venv/bin/python")
+  --cmake-args -DBUILD_TESTING=OFF -DPython3_EXECUTABLE="$venv/bin/python")
 rm -r "$work"

@@ -1,0 +1,118 @@
+"""The fusion node: publishes /obstacles after every frame, and on a timer when frames stop."""
+
+import math
+import threading
+import time
+
+from sensor_msgs.msg import LaserScan, PointCloud2
+from std_msgs.msg import Bool
+from std_srvs.srv import SetBool
+from vision_msgs.msg import Detection2DArray
+from visualization_msgs.msg import MarkerArray
+
+from thermobs_ros.core.data import Detections, FrameInfo, Report
+from thermobs_ros.core.fusion import Fusion
+from thermobs_ros.core.status import Reason, Status
+from thermobs_ros.msg import ObstacleArray
+from thermobs_ros.nodes.base import ENABLED_TOPIC, LATCHED, Process, StageNode
+from thermobs_ros.nodes.health import explained
+from thermobs_ros.nodes.markers import markers_of
+from thermobs_ros.nodes.messages import detections_of, obstacle_array_of
+from thermobs_ros.nodes.planners import cloud_of, scan_of
+
+_WATCH_S = 0.01
+_BLIND_PERIOD_S = 0.1
+_SIDE_OUTPUT_PERIOD_S = 0.095  # markers, cloud and scan
+_LOG_PERIOD_S = 1.0
+
+
+class FusionNode(StageNode):
+    def __init__(self, process: Process) -> None:
+        super().__init__("fusion", process, sections=["fusion", "threat"])
+        cameras = [feed.camera.name for feed in process.settings.feeds]
+        self._fusion, self._frame = (
+            Fusion(self.config.fusion, self.config.threat, cameras, process.first_id),
+            process.settings.body_frame,
+        )
+        self._order = threading.Lock()  # reports go out in the order in which they were made
+        self._infos: dict[str, FrameInfo] = {}
+        self._live: list[str] = []
+        self._is_enabled, self._age_s = True, math.nan
+        self._published_s = self._side_published_s = self._logged_s = time.monotonic()
+        self._logged: object = None
+        self._obstacles = self.create_publisher(ObstacleArray, "obstacles", 10)
+        self._markers = self.create_publisher(MarkerArray, "obstacles/markers", 2)
+        self._cloud = self.create_publisher(PointCloud2, "obstacles/points", 2)
+        self._scan = self.create_publisher(LaserScan, "obstacles/scan", 2)
+        self._detections = {name: self.create_publisher(Detection2DArray, f"{name}/detections", 10) for name in cameras}
+        self._enabled = self.create_publisher(Bool, ENABLED_TOPIC, LATCHED)
+        self._enabled.publish(Bool(data=True))
+        self.create_service(SetBool, "obstacles/enable", self._on_enable)
+        for name in cameras:
+            self.listen("confirmed", Detections, self._on_detections, name)
+
+    def start(self) -> None:
+        self.process.start_thread(self._watch)
+
+    def diagnostic_values(self) -> dict[str, object]:
+        return {"frame_age_ms": f"{1e3 * self._age_s:.1f}", "cameras": ", ".join(self._live) or "none"}
+
+    def _on_enable(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
+        self._is_enabled = request.data
+        self._enabled.publish(Bool(data=request.data))
+        response.success, response.message = True, "enabled" if request.data else "disabled"
+        return response
+
+    def _on_detections(self, detections: Detections) -> None:
+        info = detections.info
+        with self._order:
+            with self.stepping():
+                report = self._fusion.step(detections, time.monotonic())
+            self._infos[info.camera] = info
+            self._publish(report)
+        self._age_s = (self.get_clock().now().nanoseconds - info.stamp_ns) * 1e-9
+        if self._detections[info.camera].get_subscription_count():
+            self._detections[info.camera].publish(detections_of(report, info))
+
+    def _watch(self) -> None:
+        """A thread, because it costs a tenth of what a timer this fast would."""
+        check = self.surviving(self._check_silence)
+        while not self.process.stop.wait(_WATCH_S):
+            check()
+
+    def _check_silence(self) -> None:
+        with self._order:
+            now_s = time.monotonic()
+            live = self._fusion.live_cameras(now_s)
+            if live != self._live or (not live and now_s - self._published_s >= _BLIND_PERIOD_S):
+                self._publish(self._fusion.report(now_s))
+
+    def _publish(self, report: Report) -> None:
+        now_s = self._published_s = time.monotonic()
+        self._live = self._fusion.live_cameras(now_s)
+        if not self._is_enabled:
+            report = Report(report.stamp_ns, Status.BLIND, frozenset({Reason.DISABLED}), [])
+        for reason in self.health.own_reasons():
+            report = report.with_reason(reason)
+        self._obstacles.publish(obstacle_array_of(report, self._frame))
+        self.health.set_outcome(report.reasons, report.status)
+        if now_s - self._side_published_s >= _SIDE_OUTPUT_PERIOD_S:
+            self._side_published_s = now_s
+            self._publish_side_outputs(report)
+        if (report.status, report.reasons) != self._logged and now_s - self._logged_s >= _LOG_PERIOD_S:
+            self._logged, self._logged_s = (report.status, report.reasons), now_s
+            self._log(report)
+
+    def _publish_side_outputs(self, report: Report) -> None:
+        if self._markers.get_subscription_count():
+            self._markers.publish(markers_of(report, self._infos, self._live, self._frame))
+        if self._cloud.get_subscription_count():
+            self._cloud.publish(cloud_of(report, self._frame))
+        if self._scan.get_subscription_count():
+            self._scan.publish(scan_of(report, self._frame))
+
+    def _log(self, report: Report) -> None:
+        if report.status in (Status.OK, Status.INITIALISING):
+            self.get_logger().info(f"status {report.status.label}")
+        else:
+            self.get_logger().warning(f"status {report.status.label} ({explained(report.reasons)})")

@@ -1,0 +1,107 @@
+"""Runs some or all of the nodes in this process."""
+
+import importlib
+import threading
+import time
+from functools import partial
+from typing import Any
+
+import cv2
+import numpy as np
+import rclpy
+from rclpy.exceptions import NameValidationException
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
+
+from thermobs_ros.core.depth_fit import fit_distance
+from thermobs_ros.core.errors import InputError
+from thermobs_ros.core.patches import PATCH_PX, gamma_variants
+from thermobs_ros.core.warm_up import warm_up
+from thermobs_ros.nodes.base import Process
+from thermobs_ros.nodes.settings import ARGUMENTS, CAMERA_STAGES, STAGES, refuse_unknown, settings_from
+
+# The launch file shares the graph out among processes with these.
+_SHARING = ["stages", "only_camera", "restarts"]
+_JOIN_S = 2.0
+
+
+def run(executable: str, stop: threading.Event) -> int:
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        return _run(executable, stop)
+    except NameValidationException as error:
+        raise InputError(" ".join(str(error).replace("^", "").split())) from error
+    finally:
+        rclpy.try_shutdown()
+
+
+def _run(executable: str, stop: threading.Event) -> int:
+    values, namespace = _read_parameters(executable)
+    refuse_unknown(
+        [name for name in values if "." not in name],
+        [*ARGUMENTS, *_SHARING, "use_sim_time", "start_type_description_service"],
+    )
+    process = Process(settings_from(values), namespace, int(values.get("restarts", 0)), stop)
+    stages = values.get("stages") or (STAGES if executable == "graph" else [executable])
+    refuse_unknown(list(stages), list(STAGES))
+    cv2.setNumThreads(1)
+    process.start_thread(partial(_warm_up, process, stages))
+    _create_nodes(process, stages, values.get("only_camera"))
+    executors = []
+    for node in process.nodes:
+        node.link()
+    for node in process.nodes:
+        # One executor each: rclpy's cost for every message grows with all that its executor waits on.
+        executors.append(SingleThreadedExecutor())
+        executors[-1].add_node(node)
+        process.start_thread(partial(_spin, executors[-1], stop))
+        node.start()
+    stop.wait()
+    for executor in executors:
+        executor.wake()
+    deadline_s = time.monotonic() + _JOIN_S
+    for thread in process.threads:
+        thread.join(max(deadline_s - time.monotonic(), 0))
+    for node in process.nodes:
+        node.destroy_node()
+    return int(process.has_failed)
+
+
+def _read_parameters(executable: str) -> tuple[dict[str, Any], str]:
+    """The nodes to make depend on the parameters, so a node that lasts a moment reads them."""
+    reader = rclpy.create_node(
+        executable,
+        automatically_declare_parameters_from_overrides=True,
+        start_parameter_services=False,
+        enable_rosout=False,
+    )
+    values = {name: parameter.value for name, parameter in reader.get_parameters_by_prefix("").items()}
+    namespace = reader.get_namespace().rstrip("/") + "/"
+    reader.destroy_node()
+    return values, namespace
+
+
+def _create_nodes(process: Process, stages: list[str], only_camera: str | None) -> None:
+    for stage in stages:
+        # Imported on demand, so that each process holds only the libraries that its own stages need.
+        kind = getattr(importlib.import_module(f"thermobs_ros.nodes.{stage}"), f"{stage.title().replace('_', '')}Node")
+        if stage not in CAMERA_STAGES:
+            kind(process)
+        for feed in process.settings.feeds if stage in CAMERA_STAGES else ():
+            if only_camera in (None, feed.camera.name):
+                kind(process, feed)
+
+
+def _warm_up(process: Process, stages: list[str]) -> None:
+    if set(stages) & set(CAMERA_STAGES):
+        warm_up(process.settings.config)
+    if "classifier" in stages:
+        gamma_variants(np.zeros((1, PATCH_PX, PATCH_PX), np.uint8))
+    if "fusion" in stages:
+        fit_distance(np.arange(3.0), [(np.ones(3), np.zeros(3), 1.0, 1.0)], 1.0, 2.0)
+    process.is_warm.set()
+
+
+def _spin(executor: SingleThreadedExecutor, stop: threading.Event) -> None:
+    while not stop.is_set():
+        executor.spin_once()

@@ -1,0 +1,95 @@
+"""How a graph is set up. Each name is both a launch argument and a parameter of every node."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from thermobs_ros.core.camera import DEFAULT_CAMERA
+from thermobs_ros.core.errors import InputError
+from thermobs_ros.core.params import Config, nearest_hint
+from thermobs_ros.io.config import load_config
+from thermobs_ros.io.devices import check_device, is_device
+from thermobs_ros.io.mounts import BODY_FRAME
+from thermobs_ros.io.rig import Feed, feed_from, load_rig
+
+CAMERA_STAGES = ("ingest", "preprocess", "candidates", "tracker", "temporal_filter")
+STAGES = (*CAMERA_STAGES, "classifier", "fusion")
+DEFAULT_IMAGE_TOPIC = "image_raw"
+
+ARGUMENTS = {
+    "image_topic": f"The driver's Image or CompressedImage topic (default {DEFAULT_IMAGE_TOPIC}). camera_info is found beside it.",
+    "source": "In place of a driver: a bag, video, folder, .npy stack, /dev/videoN or GStreamer pipeline.",
+    "hfov": "Horizontal field of view in degrees, for a camera with no calibration.",
+    "calibration": "A ROS, Kalibr or polynomial YAML file. It wins over camera_info.",
+    "camera": f"The camera's name in topics (default {DEFAULT_CAMERA}).",
+    "rig": "A rig file, in place of the five above.",
+    "odometry_topic": "nav_msgs/Odometry, for range. In a bag given as the source it is found by type.",
+    "config": "A YAML file of settings, or 'paper'.",
+    "frame": f"The aircraft's frame in TF (default {BODY_FRAME}).",
+    "fps": "Frame rate of a source that has no times of its own (default 30).",
+    "loop": "true plays a recorded source again and again.",
+}
+_CAMERA_ARGUMENTS = ("image_topic", "source", "hfov", "calibration")
+
+
+@dataclass(frozen=True)
+class Settings:
+    feeds: list[Feed]
+    config: Config
+    odometry_topic: str | None
+    body_frame: str
+    fps: float | None
+    is_looping: bool
+
+
+def settings_from(values: Mapping[str, object]) -> Settings:
+    """From launch arguments or parameters. Those with a dot, such as `classifier.min_score`, win over `config`."""
+    given = {name: str(values[name]) for name in ARGUMENTS if values.get(name) not in (None, "")}
+    config = load_config(given.get("config"))
+    config.update({name: value for name, value in values.items() if name.partition(".")[0] in vars(config)})
+    if "rig" in given:
+        for name in given.keys() & {*_CAMERA_ARGUMENTS, "camera"}:
+            raise InputError(f"with a rig, {name} belongs in the rig file")
+        feeds = load_rig(Path(given["rig"]).expanduser())
+    else:
+        feeds = [feed_from(given.get("camera", DEFAULT_CAMERA), {name: given.get(name) for name in _CAMERA_ARGUMENTS})]
+    for source in filter(None, (feed.source for feed in feeds)):
+        if is_device(source):
+            check_device(source)
+        elif not Path(source).exists():
+            raise InputError(f"{source} does not exist")
+    try:
+        fps = float(given["fps"]) if "fps" in given else None
+    except ValueError:
+        raise InputError(f"fps must be a number, not '{given['fps']}'") from None
+    return Settings(
+        feeds,
+        config,
+        given.get("odometry_topic"),
+        given.get("frame", BODY_FRAME),
+        fps,
+        is_true("loop", given.get("loop", "false")),
+    )
+
+
+def is_true(name: str, text: str) -> bool:
+    if text.lower() not in ("true", "false", "1", "0"):
+        raise InputError(f"{name} must be true or false, not '{text}'")
+    return text.lower() in ("true", "1")
+
+
+def refuse_unknown(names: list[str], known: list[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise InputError(f"unknown setting '{name}'{nearest_hint(name, known)}")
+
+
+def typed(name: str, text: str) -> object:
+    """A launch argument's text, as the type of the stage parameter that it names."""
+    kind = type(Config().get(name))
+    if kind is bool:
+        return is_true(name, text)
+    try:
+        return text if kind is str else float(text)
+    except ValueError:
+        raise InputError(f"{name} must be a number, not '{text}'") from None

@@ -1,0 +1,1 @@
+"""Turns the output of a run into a page and a table."""

@@ -1,0 +1,109 @@
+"""`make demo`: plays a simulated flight through the real graph, and holds what it hears against the truth."""
+
+import json
+import math
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import rclpy
+from ament_index_python import get_package_prefix
+from sensor_msgs.msg import Image
+from thermobs_ros.msg import ObstacleArray
+
+from thermobs_ros.cli.main import main as thermobs
+from thermobs_ros.cli.simulate import write_flight
+from thermobs_ros.core.data import Threat
+from thermobs_ros.core.status import Status
+from thermobs_ros.io.atomic import replacing
+from thermobs_ros.io.image_messages import pixels_of, stamp_ns_of
+from thermobs_ros.io.video import VideoWriter
+from thermobs_ros.sim.flight import Flight
+
+FLIGHT = Flight(frames=240)
+TOLERANCE_DEG = 0.3
+TIMEOUT_S = 180
+
+
+def graph_command(bag: Path) -> list[str]:
+    if shutil.which("ros2"):
+        return ["ros2", "launch", "thermobs_ros", "mono.launch.py", f"source:={bag}"]
+    return [
+        f"{get_package_prefix('thermobs_ros')}/lib/thermobs_ros/graph",
+        "--ros-args",
+        "-p",
+        f"source:={json.dumps(str(bag))}",
+    ]
+
+
+def watch(bag: Path, video_path: Path, last_stamp_s: float) -> ObstacleArray | None:
+    """Runs the graph to the end of the flight, and returns its last report."""
+    rclpy.init()
+    node, reports = rclpy.create_node("demo"), []
+    with replacing(video_path) as scratch, closing(VideoWriter(scratch, FLIGHT.fps)) as video:
+        node.create_subscription(ObstacleArray, "/obstacles", reports.append, 100)
+        node.create_subscription(
+            Image, "/front/overlay", lambda image: stamp_ns_of(image) and video.write(pixels_of(image)), 30
+        )
+        command = graph_command(bag)
+        print("$", *command, flush=True)
+        graph, deadline_s = subprocess.Popen(command, stdin=subprocess.DEVNULL), time.monotonic() + TIMEOUT_S
+        try:
+            while graph.poll() is None and time.monotonic() < deadline_s:
+                rclpy.spin_once(node, timeout_sec=0.1)
+                if reports and stamp_ns_of(reports[-1]) * 1e-9 > last_stamp_s - 1e-3:
+                    break
+        finally:
+            graph.send_signal(signal.SIGINT)
+            graph.wait()
+    rclpy.try_shutdown()
+    return next((report for report in reversed(reports) if report.status != Status.BLIND), None)
+
+
+def compare(report: ObstacleArray, truths: list[dict]) -> bool:
+    truth = min(truths, key=lambda frame: abs(frame["stamp"] - stamp_ns_of(report) * 1e-9))
+    print(
+        f"\nFrame {truth['frame']}, status {Status(report.status).label}, {len(report.obstacles)} obstacles. The truth is in brackets."
+    )
+    found = 0
+    for mast in truth["obstacles"]:
+        near = [
+            one for one in report.obstacles if abs(math.degrees(one.azimuth) - mast["azimuth_deg"]) <= TOLERANCE_DEG
+        ]
+        found += bool(near)
+        for one in near:
+            print(
+                f"  #{one.id} {mast['kind']:14} azimuth {math.degrees(one.azimuth):+6.2f} ({mast['azimuth_deg']:+6.2f}) deg,"
+                f" elevation {math.degrees(one.elevation):+5.2f} ({mast['elevation_deg']:+5.2f}) deg,"
+                f" range {one.range:.0f} ({mast['range_m']:.0f}) m, threat {Threat(one.threat).name.lower()}"
+            )
+        if not near:
+            print(f"  MISSED the {mast['kind']} at azimuth {mast['azimuth_deg']:+.2f}")
+    return found == len(truth["obstacles"])
+
+
+def main(out: Path) -> int:
+    with TemporaryDirectory() as folder:
+        bag, truth_path = Path(folder, "flight"), Path(folder, "truth.jsonl")
+        print(f"Simulating {FLIGHT.frames / FLIGHT.fps:.0f} s of flight at {FLIGHT.speed_m_s:.0f} m/s", flush=True)
+        write_flight(FLIGHT, bag, truth_path)
+        truths = [json.loads(line) for line in truth_path.read_text().splitlines()]
+        report = watch(bag, out / "demo.mp4", truths[-1]["stamp"])
+        if report is None:
+            sys.exit("The graph reported nothing.")
+        is_right = compare(report, truths)
+        print("\nThe same flight through the command line:", flush=True)
+        failure = thermobs(["run", str(bag), "--out", str(out / "demo.jsonl")]) or thermobs(
+            ["report", str(out / "demo.jsonl")]
+        )
+    print(f"The annotated video is {out / 'demo.mp4'}")
+    return failure or int(not is_right)
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1])))
