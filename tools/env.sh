@@ -33,7 +33,9 @@ layout=$({ find thermobs_ros config launch scripts -type f -not -path '*__pycach
 if [[ $layout != "$(cat "$env_dir/built" 2>/dev/null)" ]]; then
   . "$env_dir/ros.bash"
   find "$env_dir/install" -xtype l -delete 2>/dev/null || true
-  colcon --log-base "$env_dir/log" build --paths . --symlink-install --merge-install \
+  # CMake refuses headers that lie inside the source folder, as .env's do, so it is given a folder of links.
+  mkdir -p "$env_dir/source" && ln -sf "$PWD"/{CMakeLists.txt,package.xml,config,launch,msg,scripts,thermobs_ros} "$env_dir/source"
+  colcon --log-base "$env_dir/log" build --paths "$env_dir/source" --symlink-install --merge-install \
     --build-base "$env_dir/build" --install-base "$env_dir/install" \
     --cmake-args -DBUILD_TESTING=OFF -DPython3_EXECUTABLE="$env_dir/venv/bin/python"
   printf '. "%s"\n' "$env_dir/ros.bash" "$env_dir/install/local_setup.bash" >"$env_dir/setup.bash"
