@@ -68,7 +68,8 @@ def watch(bag: Path, video_path: Path, last_stamp_s: float) -> ObstacleArray | N
 def compare(report: ObstacleArray, truths: list[dict]) -> bool:
     truth = min(truths, key=lambda frame: abs(frame["stamp"] - stamp_ns_of(report) * 1e-9))
     print(
-        f"\nFrame {truth['frame']}, status {Status(report.status).label}, {len(report.obstacles)} obstacles. The truth is in brackets."
+        f"\nFrame {truth['frame']}, status {Status(report.status).label}, {len(report.obstacles)} obstacles."
+        " The truth is in brackets."
     )
     found = 0
     for mast in truth["obstacles"]:
@@ -78,7 +79,8 @@ def compare(report: ObstacleArray, truths: list[dict]) -> bool:
         found += bool(near)
         for one in near:
             print(
-                f"  #{one.id} {mast['kind']:14} azimuth {math.degrees(one.azimuth):+6.2f} ({mast['azimuth_deg']:+6.2f}) deg,"
+                f"  #{one.id} {mast['kind']:14}"
+                f" azimuth {math.degrees(one.azimuth):+6.2f} ({mast['azimuth_deg']:+6.2f}) deg,"
                 f" elevation {math.degrees(one.elevation):+5.2f} ({mast['elevation_deg']:+5.2f}) deg,"
                 f" range {one.range:.0f} ({mast['range_m']:.0f}) m, threat {Threat(one.threat).name.lower()}"
             )

@@ -69,7 +69,8 @@ def _checks(options: Namespace, config: Config, camera: Camera) -> Iterator[Chec
     yield (
         "speed",
         busy <= _MOST_BUSY,
-        f"{frame_ms:.1f} ms for a simulated {size_px[0]}x{size_px[1]} frame: {busy:.0%} of a core at {fps:.0f} Hz{advice}",
+        f"{frame_ms:.1f} ms for a simulated {size_px[0]}x{size_px[1]} frame: "
+        f"{busy:.0%} of a core at {fps:.0f} Hz{advice}",
     )
 
 
@@ -85,11 +86,8 @@ def _camera_checks(probe: "Probe") -> Iterator[Check]:
         )
     else:
         advice = "; 16-bit counts would show fainter poles" * ("8" in probe.encoding)
-        yield (
-            "camera",
-            True,
-            f"{probe.topic}: {last.size_px[0]}x{last.size_px[1]} {probe.encoding} at {1 / last.period_s:.1f} Hz{advice}",
-        )
+        size = "x".join(map(str, last.size_px))
+        yield "camera", True, f"{probe.topic}: {size} {probe.encoding} at {1 / last.period_s:.1f} Hz{advice}"
     yield "qos", True, f"the driver is {probe.reliability}, and ingest will match it"
     announced = sum(probe.infos[0].stamp_ns <= stamp_ns <= last.stamp_ns for stamp_ns in probe.info_stamps_ns)
     lost = 1 - len(probe.infos) / max(len(probe.infos) + ingest.lost_frames, announced)

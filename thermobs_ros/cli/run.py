@@ -72,10 +72,8 @@ def main(options: Namespace) -> None:
                 )
     for ingest in pipeline.ingests:
         if ingest.bad_frames:
-            print(
-                f"thermobs: skipped {ingest.bad_frames} bad frames of {ingest.camera.name}; the last: {ingest.frame_problem}",
-                file=sys.stderr,
-            )
+            skipped = f"skipped {ingest.bad_frames} bad frames of {ingest.camera.name}"
+            print(f"thermobs: {skipped}; the last: {ingest.frame_problem}", file=sys.stderr)
     print(summary, file=sys.stderr if options.out == Path("/dev/stdout") else sys.stdout)
 
 

@@ -58,9 +58,8 @@ def main(options: Namespace) -> None:
     write_flight(
         flight, options.out, truth_path, ground_from(to_counts(read_image(options.ground))) if options.ground else None
     )
-    print(
-        f"{flight.frames} frames in {options.out} (--hfov {flight.hfov_deg:g} --fps {flight.fps:g}); truth in {truth_path}"
-    )
+    replay = f"--hfov {flight.hfov_deg:g} --fps {flight.fps:g}"
+    print(f"{flight.frames} frames in {options.out} ({replay}); truth in {truth_path}")
 
 
 def write_flight(flight: Flight, path: Path, truth_path: Path, ground: np.ndarray | None = None) -> None:

@@ -31,8 +31,8 @@ def _edges(image: np.ndarray, step_counts: int) -> np.ndarray:
             rising, falling = 0, 0
             for reach in range(1, _HALF_HEIGHT + 1):
                 step = np.int32(image[y + reach, x]) - np.int32(image[y - reach, x])
-                rising += step > step_counts
-                falling += step < -step_counts
+                rising += int(step > step_counts)
+                falling += int(step < -step_counts)
             edges[y, x] = max(rising, falling) >= _HALF_HEIGHT - 1
     return edges
 

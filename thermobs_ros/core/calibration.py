@@ -61,7 +61,7 @@ class Calibration:
         if self.model == "polynomial":
             side = math.isqrt(len(coefficients) // 2)
             angles = (
-                np.radians(np.polynomial.polynomial.polyval2d(*pixels.T, t))
+                np.radians(np.polynomial.polynomial.polyval2d(pixels[:, 0], pixels[:, 1], t))
                 for t in coefficients.reshape(2, side, side)
             )
             return direction_of(*angles).T @ camera_rotation(0, 0, 0)

@@ -40,7 +40,7 @@ def unpack_image(
     if step < columns * channels * sample.itemsize or len(data) < rows * step:
         raise InputError(f"{len(data)} bytes at {step} a row do not hold a {columns}x{rows} {encoding} image")
     strides = (step, channels * sample.itemsize, sample.itemsize)
-    pixels = np.ndarray((rows, columns, channels), sample, data, strides=strides)
+    pixels: np.ndarray = np.ndarray((rows, columns, channels), sample, data, strides=strides)
     if channels == 2:  # only luma carries the picture
         return pixels[..., 1 if encoding in ("yuv422", "uyvy") else 0]
     return pixels

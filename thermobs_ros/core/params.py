@@ -148,7 +148,7 @@ def nearest_hint(name: str, known: Iterable[str]) -> str:
 
 
 def _checked(name: str, declared: Field[Any], value: Any) -> Any:
-    kind = type(declared.default)
+    kind: Any = type(declared.default)
     if "range" in declared.metadata:
         low, high = declared.metadata["range"]
         is_number = isinstance(value, int | float) and not isinstance(value, bool)

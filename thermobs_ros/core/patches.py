@@ -22,7 +22,7 @@ def cut_patches(image: np.ndarray, lines: np.ndarray) -> np.ndarray:
     for index in range(len(lines)):
         _resample(image, lines[index], values)
         low, high = _percentiles(values)
-        gain = np.float32(255 / max(high - low, 1.0))
+        gain = np.float32(255 / max(float(high - low), 1.0))
         out = patches[index].reshape(-1)
         for at in range(len(values)):
             out[at] = np.int32(min(max((values[at] - low) * gain, np.float32(0)), np.float32(255)) + np.float32(0.5))

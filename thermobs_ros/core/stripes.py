@@ -53,7 +53,7 @@ def _robust_sigma(values: np.ndarray) -> float:
     total = np.float32(0)
     for index in range(len(values)):
         total += np.sqrt(abs(values[index]))
-    return 1.48 * (total / len(values)) ** 2 + 1e-3
+    return 1.48 * (float(total) / len(values)) ** 2 + 1e-3
 
 
 @kernel

@@ -12,4 +12,5 @@ def false_track_rate(tracks: float, seconds: float) -> str:
     hours = seconds / 3600
     low = tracks * (1 - 1 / (9 * tracks) - _Z_95 / (3 * tracks**0.5)) ** 3 if tracks else 0.0
     high = (tracks + 1) * (1 - 1 / (9 * (tracks + 1)) + _Z_95 / (3 * (tracks + 1) ** 0.5)) ** 3
-    return f"{tracks:.0f} in {seconds / 60:.1f} min = {tracks / hours:.1f} an hour (95%: {low / hours:.1f} to {high / hours:.1f})"
+    interval = f"95%: {low / hours:.1f} to {high / hours:.1f}"
+    return f"{tracks:.0f} in {seconds / 60:.1f} min = {tracks / hours:.1f} an hour ({interval})"

@@ -105,9 +105,8 @@ def _built(model_path: Path) -> bytes:
     parser = trt.OnnxParser(network, _LOGGER)
     graph = symmetric_graph(model_path)
     if not parser.parse(graph):
-        raise InputError(
-            f"TensorRT cannot parse the model: {'; '.join(parser.get_error(i).desc() for i in range(parser.num_errors))}"
-        )
+        errors = "; ".join(parser.get_error(index).desc() for index in range(parser.num_errors))
+        raise InputError(f"TensorRT cannot parse the model: {errors}")
     profile, settings = builder.create_optimization_profile(), builder.create_builder_config()
     profile.set_shape(INPUT_NAME, (1, *PATCH_SHAPE), (_USUAL_BATCH, *PATCH_SHAPE), (BATCH, *PATCH_SHAPE))
     _checked(settings.add_optimization_profile(profile) >= 0, "accept the batch sizes")

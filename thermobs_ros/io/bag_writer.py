@@ -34,7 +34,7 @@ def write_bag(path: Path, shots: Iterable[Shot], calibration: Calibration) -> No
             write("/image_raw", shot.stamp_ns, image_message(shot.stamp_ns, shot.pixels))
 
 
-def make(name: str, *fields: object) -> Any:
+def make(name: str, *fields: Any) -> Any:
     return TYPES.types[name.replace("/", "/msg/")](*fields)
 
 

@@ -72,9 +72,8 @@ def _odometry(reader: AnyReader, path: Path, wanted: str | None, notes: list[str
     if wanted and wanted.lstrip("/") not in (topic.lstrip("/") for topic in topics):
         raise InputError(f"{path} has no odometry on {wanted}; it has: {', '.join(topics) or 'none'}")
     if not wanted and len(topics) > 1:
-        notes.append(
-            f"{path} has several odometry topics, so there is no range; choose with --odometry-topic from: {', '.join(topics)}"
-        )
+        choice = f"choose with --odometry-topic from: {', '.join(topics)}"
+        notes.append(f"{path} has several odometry topics, so there is no range; {choice}")
         return []
     return _on(reader, wanted or topics[0]) if topics else []
 

@@ -33,7 +33,8 @@ class Material:
 def load_material(label_files: Sequence[Path], clutter_folders: Sequence[Path], held_out: Sequence[str]) -> Material:
     records = [record for path in label_files for record in read_labels(path)]
     check_scenes(held_out, records)
-    material, empty = Material(), defaultdict(list)
+    material = Material()
+    empty: dict[str, list[Picture]] = defaultdict(list)
     for record in records:
         if record.scene not in held_out and record.labels is not None:
             (material.labelled if record.content == "obstacles" else empty[record.scene]).extend(_pictures(record))

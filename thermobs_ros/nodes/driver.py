@@ -50,7 +50,8 @@ class DriverSubscription:
     def why_silent(self) -> str:
         publishers = self._node.get_publishers_info_by_topic(self.offer[0] if self.offer else self.topic)
         if not publishers:
-            return f"nobody publishes {self.topic}; the image topics here are: {', '.join(image_topics(self._node)) or 'none'}"
+            others = ", ".join(image_topics(self._node)) or "none"
+            return f"nobody publishes {self.topic}; the image topics here are: {others}"
         if publishers[0].topic_type not in _IMAGE_TYPES:
             return f"{self.topic} carries {publishers[0].topic_type}, not images"
         return f"{self.topic} has a {self.reliability} publisher, but no frames arrive; see docs/troubleshooting.md"

@@ -80,7 +80,8 @@ class IngestNode(StageNode):
         }
 
     def _subscribe_live(self) -> None:
-        self._mounts, self._driver_calibration = MountTree(), None
+        self._mounts = MountTree()
+        self._driver_calibration: Calibration | None = None
         self.create_subscription(
             TFMessage,
             "/tf_static",

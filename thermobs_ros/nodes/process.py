@@ -42,8 +42,8 @@ def _run(executable: str, stop: threading.Event) -> int:
         [*ARGUMENTS, *_SHARING, "use_sim_time", "start_type_description_service"],
     )
     process = Process(settings_from(values), namespace, int(values.get("restarts", 0)), stop)
-    stages = values.get("stages") or (STAGES if executable == "graph" else [executable])
-    refuse_unknown(list(stages), list(STAGES))
+    stages = list(values.get("stages") or (STAGES if executable == "graph" else [executable]))
+    refuse_unknown(stages, list(STAGES))
     cv2.setNumThreads(1)
     process.start_thread(partial(_warm_up, process, stages))
     _create_nodes(process, stages, values.get("only_camera"))

@@ -17,7 +17,7 @@ STAGES = (*CAMERA_STAGES, "classifier", "fusion")
 DEFAULT_IMAGE_TOPIC = "image_raw"
 
 ARGUMENTS = {
-    "image_topic": f"The driver's Image or CompressedImage topic (default {DEFAULT_IMAGE_TOPIC}). camera_info is found beside it.",
+    "image_topic": f"Image or CompressedImage (default {DEFAULT_IMAGE_TOPIC}). camera_info is found beside it.",
     "source": "In place of a driver: a bag, video, folder, .npy stack, /dev/videoN or GStreamer pipeline.",
     "hfov": "Horizontal field of view in degrees, for a camera with no calibration.",
     "calibration": "A ROS, Kalibr or polynomial YAML file. It wins over camera_info.",

@@ -35,11 +35,13 @@ class _Axes:
         parts = [f'<svg id="{name}" viewBox="0 0 {_WIDTH} {bottom + _BOTTOM}" role="img" aria-label="{name} chart">']
         for tick in _ticks(*self.across):
             parts.append(
-                f'<path class="grid" d="M{self.x(tick):.1f} {_TOP}V{bottom}"/><text x="{self.x(tick):.1f}" y="{bottom + 16}">{tick:.8g}</text>'
+                f'<path class="grid" d="M{self.x(tick):.1f} {_TOP}V{bottom}"/>'
+                f'<text x="{self.x(tick):.1f}" y="{bottom + 16}">{tick:.8g}</text>'
             )
         for tick in _ticks(*self.up) if up_title else ():
             parts.append(
-                f'<path class="grid" d="M{_LEFT} {self.y(tick):.1f}h{_PLOT_WIDTH}"/><text class="left" x="{_LEFT - 6}" y="{self.y(tick) + 4:.1f}">{tick:.8g}</text>'
+                f'<path class="grid" d="M{_LEFT} {self.y(tick):.1f}h{_PLOT_WIDTH}"/>'
+                f'<text class="left" x="{_LEFT - 6}" y="{self.y(tick) + 4:.1f}">{tick:.8g}</text>'
             )
         parts.append(f'<text x="{_LEFT + _PLOT_WIDTH / 2}" y="{bottom + 34}">{across_title}</text>')
         parts.append(f'<text transform="translate(12 {_TOP + self.height / 2}) rotate(-90)">{up_title}</text>')
@@ -57,7 +59,8 @@ def _time_span(summary: Summary) -> tuple[float, float]:
 
 
 def _linked(encounter: Encounter, shape: str) -> str:
-    return f'<a href="#o{encounter.id}" class="{encounter.threat}"><title>#{encounter.id}, {encounter.threat}</title>{shape}</a>'
+    title = f"<title>#{encounter.id}, {encounter.threat}</title>"
+    return f'<a href="#o{encounter.id}" class="{encounter.threat}">{title}{shape}</a>'
 
 
 def status_chart(summary: Summary) -> str:
@@ -67,7 +70,8 @@ def status_chart(summary: Summary) -> str:
             width = max(axes.x(spell.end_s) - axes.x(spell.start_s), _LEAST_SPELL_WIDTH)
             title = f"{spell.start_s:.1f} to {spell.end_s:.1f} s: {status} {escape(spell.reasons)}"
             marks.append(
-                f'<rect class="{status}" x="{axes.x(spell.start_s):.1f}" y="{_TOP}" width="{width:.1f}" height="28"><title>{title}</title></rect>'
+                f'<rect class="{status}" x="{axes.x(spell.start_s):.1f}" y="{_TOP}" width="{width:.1f}" height="28">'
+                f"<title>{title}</title></rect>"
             )
     return axes.svg("status", "Time (s)", "", marks)
 
@@ -92,7 +96,8 @@ def plan_chart(summary: Summary) -> str:
     half = box * max(0.55 * (np.ptp(places, axis=0) / box).max(), 0.05)  # the same scale both ways
     axes = _Axes((centre[0] - half[0], centre[0] + half[0]), (centre[1] - half[1], centre[1] + half[1]), height)
     marks = [
-        f'<path class="track" d="M{axes.points(path)}"/><text x="{axes.x(path[0][0]):.1f}" y="{axes.y(path[0][1]) - 8:.1f}">start</text>'
+        f'<path class="track" d="M{axes.points(path)}"/>',
+        f'<text x="{axes.x(path[0][0]):.1f}" y="{axes.y(path[0][1]) - 8:.1f}">start</text>',
     ]
     marks += [_linked(one, f'<circle cx="{axes.x(x):.1f}" cy="{axes.y(y):.1f}" r="5"/>') for one, (x, y) in placed]
     return axes.svg("plan", "Odometry x (m)", "Odometry y (m)", marks)

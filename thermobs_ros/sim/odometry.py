@@ -24,7 +24,7 @@ def odometry_by_frame(flight: Flight, first_stamp_ns: int = 0) -> Iterator[list[
     for index in range(flight.frames):
         samples = []
         while (stamp_s := flight.start_s + count / _RATE_HZ) <= flight.time_s(index):
-            drift = kept * drift + math.sqrt(1 - kept**2) * rng.standard_normal(9)
+            drift += (kept - 1) * drift + math.sqrt(1 - kept**2) * rng.standard_normal(9)
             errors, time_s = _DRIFT * drift + _JITTER * rng.standard_normal(9), stamp_s - _CLOCK_OFFSET_S
             world_from_body = cv2.Rodrigues(errors[3:6])[0] @ flight.world_from_body(time_s)
             velocity_m_s = (flight.position_m(time_s + 1e-3) - flight.position_m(time_s)) / 1e-3 + errors[6:]

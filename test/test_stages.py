@@ -1,0 +1,148 @@
+"""What each stage promises, on pictures made for the purpose."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from flights import MASTS, PERIOD_NS, SHORT, azimuths, frames_of, networks, replay, true_azimuths
+
+from thermobs_ros.core.camera import Camera
+from thermobs_ros.core.candidates import CandidateFinder
+from thermobs_ros.core.dead_pixels import repair_isolated
+from thermobs_ros.core.ingest import Ingest
+from thermobs_ros.core.lines import BASE_Y, STRENGTH, TOP_X, TOP_Y, WIDTH
+from thermobs_ros.core.params import Config
+from thermobs_ros.core.pipeline import Pipeline
+from thermobs_ros.core.preprocess import clean
+from thermobs_ros.core.ridge_lines import find_ridge_lines
+from thermobs_ros.core.status import Reason, Status
+from thermobs_ros.core.temporal_filter import TemporalFilter
+from thermobs_ros.core.tracker import Tracker
+from thermobs_ros.sim.flight import Flight, Mast
+
+
+def noise(seed=0):
+    return np.random.default_rng(seed).normal(8000, 6, (256, 320))
+
+
+def strongest_line(picture):
+    return find_ridge_lines(picture.astype(np.uint16), 1.0, Config().candidates)[0][0]
+
+
+def ids(report):
+    return [one.id for one in report.obstacles]
+
+
+def test_one_pixel_pole_survives_dead_pixel_repair():
+    picture = noise().astype(np.uint16)
+    picture[50:150, 100] += 500
+    picture[20, 20], picture[200, 200] = 0, 16383
+    repaired = repair_isolated(picture)
+    assert repaired[50:150, 100].min() > 8450
+    assert abs(repaired[[20, 200], [20, 200]] - 8000.0).max() < 20
+
+
+def test_stripes_go_and_a_pole_dead_ahead_stays():
+    picture = noise() + np.random.default_rng(1).normal(0, 10, 320)
+    picture[60:150, 160] += 40
+    cleaned = clean(picture.astype(np.uint16), Config().preprocess).astype(float)
+    assert np.diff(cleaned[160:].mean(0)).std() < 3
+    assert cleaned[60:150, 160].mean() - cleaned[60:150, [158, 162]].mean() > 30
+
+
+@pytest.mark.parametrize("contrast", [60, -60])
+@pytest.mark.parametrize("width", [1, 4, 16, 48])
+def test_line_is_measured_at_any_width_and_polarity(width, contrast):
+    picture = noise()
+    picture[40:220, 150 : 150 + width] += contrast
+    line = strongest_line(picture)
+    assert line[TOP_X] == pytest.approx(149.5 + width / 2, abs=1 + width / 8)
+    assert line[WIDTH] == pytest.approx(width, rel=0.3, abs=0.5)
+    assert line[[TOP_Y, BASE_Y]] == pytest.approx([40, 220], abs=3 + width / 8)
+
+
+def test_step_edge_is_no_line():
+    picture = noise()
+    picture[:, 160:] += 500
+    lines, _ = find_ridge_lines(picture.astype(np.uint16), 1.0, Config().candidates)
+    assert lines[:, STRENGTH].max(initial=0) < 7
+
+
+@pytest.mark.parametrize(
+    "flight",
+    [
+        Flight((Mast(0, 500),), (640, 512), frames=30),
+        Flight((Mast(2, 260), Mast(2.53, 260)), (640, 512), frames=30, speed_m_s=10),
+        replace(SHORT, bank_deg=30),
+        Flight((Mast(-4, 130, 45, 8, 4, "chimney"),), (640, 512), frames=30, speed_m_s=10),
+        replace(SHORT, masts=()),
+    ],
+    ids=["half a pixel wide, dead ahead", "8 px apart", "in a bank", "a wide chimney", "nothing"],
+)
+def test_each_obstacle_is_reported_once_within_a_second(flight):
+    assert azimuths(replay(frames_of(flight)[:30])[-1]) == pytest.approx(true_azimuths(flight, 29), abs=0.3)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "reason"),
+    [
+        (lambda last, index: last, Reason.FROZEN),
+        (lambda last, index: noise(index).astype(np.uint16), Reason.FLAT),
+        (lambda last, index: np.full_like(last, 16383), Reason.SATURATED),
+    ],
+)
+def test_unusable_pictures_are_blind_within_six_frames_and_it_recovers(spoil, reason):
+    frames = frames_of()
+    reports = replay([*frames[:25], *(spoil(frames[24], index) for index in range(6)), *frames[31:]])
+    assert (reports[30].status, reason in reports[30].reasons) == (Status.BLIND, True)
+    assert all(one.is_coasting for one in reports[30].obstacles)
+    assert (reports[-1].status, ids(reports[-1])) == (Status.OK, ids(reports[24]))
+
+
+@pytest.mark.parametrize("turn_deg_s", [0, 3, 6])
+@pytest.mark.parametrize("is_gap", [False, True], ids=["repeats", "gap"])
+def test_ids_outlast_a_shutter_freeze(turn_deg_s, is_gap):
+    masts = tuple(replace(mast, azimuth_deg=mast.azimuth_deg + 1.5 * turn_deg_s) for mast in MASTS)
+    frames = frames_of(replace(SHORT, masts=masts, frames=85, turn_deg_s=turn_deg_s, weave_deg=0.5))
+    pipeline, reports = Pipeline(Config(), networks(), Camera(hfov_deg=40)), {}
+    for index, counts in enumerate(frames):
+        if not (is_gap and 30 <= index < 75):
+            reports[index] = pipeline.step(frames[29] if 30 <= index < 75 else counts, index * PERIOD_NS)[1]
+    assert len(ids(reports[29])) == 2
+    assert [one.id for one in reports[84].obstacles if not one.is_coasting] == ids(reports[29])
+
+
+def test_one_frozen_picture_cannot_confirm_itself():
+    assert not any(report.obstacles for report in replay([frames_of()[0]] * 40))
+
+
+def test_time_running_backwards_starts_afresh():
+    pipeline = Pipeline(Config(), networks(), Camera(hfov_deg=40))
+    first, second = ([pipeline.step(c, i * PERIOD_NS)[1] for i, c in enumerate(frames_of())] for _ in range(2))
+    assert (second[0].status, second[0].obstacles) == (Status.INITIALISING, [])
+    assert azimuths(second[-1]) == azimuths(first[-1])
+    assert not set(ids(first[-1])) & set(ids(second[-1]))
+
+
+def test_gaps_in_the_stamps_are_counted_and_reported():
+    ingest = Ingest(Config().ingest, Camera(hfov_deg=40))
+    infos = [ingest.step(c, i * PERIOD_NS).info for i, c in enumerate(frames_of()) if i < 10 or i % 3]
+    assert ingest.lost_frames == 9
+    assert infos[-1].reasons == {Reason.FRAMES_LOST}
+
+
+def test_with_no_classifier_persistent_lines_go_out_unclassified():
+    config = Config()
+    config.temporal_filter.classifier_timeout_s = 0.1
+    ingest, finder = Ingest(config.ingest, Camera(hfov_deg=40)), CandidateFinder(config.candidates)
+    tracker, temporal = Tracker(config.tracker), TemporalFilter(config.temporal_filter)
+    for index, counts in enumerate(frames_of()):
+        detections = temporal.step(tracker.step(finder.step(ingest.step(counts, index * PERIOD_NS)))[0])
+    assert Reason.CLASSIFIER_LOST in detections.info.reasons
+    assert len(detections.ids) >= 2 and np.isnan(detections.scores).all()
+
+
+def test_full_candidate_budget_is_degraded():
+    config = Config()
+    config.candidates.budget = 1
+    assert replay(frames_of(), config)[-1].reasons == {Reason.CANDIDATE_BUDGET_FULL}
