@@ -30,7 +30,8 @@ FILES = {
     "equidistant": ROS % ("equidistant", PINHOLE_AS_FISHEYE),
     "kalibr radtan": KALIBR % ("radtan", "0, 0, 0, 0"),
     "kalibr equidistant": KALIBR % ("equidistant", PINHOLE_AS_FISHEYE),
-    "for twice the size": (KALIBR % ("none", "")).replace("439.6, 439.6, 159.5, 127.5", "879.2, 879.2, 319.5, 255.5")
+    "for twice the size": (KALIBR % ("none", ""))
+    .replace("439.6, 439.6, 159.5, 127.5", "879.2, 879.2, 319.5, 255.5")
     .replace("320, 256", "640, 512"),
     "polynomials": "image_width: 320\nimage_height: 256\n"
     "azimuth_deg: [[-20.71], [0.12984]]\nelevation_deg: [[16.55, -0.12984]]\n",
@@ -63,7 +64,13 @@ def test_directions_undo_opencvs_projection(model, coefficients):
 
 def test_camera_info_honours_binning_and_region():
     info = SimpleNamespace(
-        k=[800, 0, 320, 0, 800, 256, 0, 0, 1], d=[], distortion_model="", width=640, height=512, binning_x=2, binning_y=2
+        k=[800, 0, 320, 0, 800, 256, 0, 0, 1],
+        d=[],
+        distortion_model="",
+        width=640,
+        height=512,
+        binning_x=2,
+        binning_y=2,
     )
     info.roi = SimpleNamespace(x_offset=20, y_offset=6, width=600, height=500)
     assert from_camera_info(info) == Calibration((300, 250), (400, 400, 150, 125))

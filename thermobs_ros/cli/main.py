@@ -131,7 +131,7 @@ def _train(parser: argparse.ArgumentParser) -> None:
         "--clutter", type=_path, nargs="+", default=[], metavar="DIR", help="folders of unlabelled images"
     )
     parser.add_argument("--hold-out", nargs="+", default=[], metavar="SCENE", help="scenes to leave out")
-    parser.add_argument("--patches", type=int, default=520_000, metavar="N", help="default %(default)s")
+    parser.add_argument("--patches", type=int, default=700_000, metavar="N", help="default %(default)s")
     parser.add_argument("--epochs", type=float, default=1.0, metavar="N", help="default %(default)s")
     parser.add_argument("--weights", type=_path, metavar="F.safetensors", help="start here, in place of a download")
     parser.add_argument("--seed", type=int, default=0, metavar="N")

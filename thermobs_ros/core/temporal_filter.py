@@ -115,6 +115,7 @@ class TemporalFilter:
         groups: dict[int, list[int]] = {}
         for leader, row in zip(leaders.tolist(), rows, strict=True):
             groups.setdefault(leader, []).append(row)
+        groups.pop(-1, None)
         order = sorted(groups, key=lambda leader: -tracks.sightings[groups[leader]].max())
         ids: list[int] = []
         scores = []

@@ -17,7 +17,7 @@ def open_video(path: Path, fps: float | None) -> Recording:
     """`fps` overrides the file's own timing."""
     try:
         # Files only: FFmpeg would take some names, and playlists, for network addresses.
-        container = av.open(f"file:{path}", options={"protocol_whitelist": "file"}, metadata_errors="replace")
+        container = av.open(f"file:{path}", options={"protocol_whitelist": "file"})
     except av.FFmpegError as error:
         raise InputError(f"{path} is not a readable video, image, .npy stack or bag: {error.strerror}") from error
     if not container.streams.video:
@@ -77,7 +77,8 @@ class VideoWriter:
 
     def write(self, picture: np.ndarray) -> None:
         if not self._is_started:
-            self._stream.height, self._stream.width = (side + side % 2 for side in picture.shape[:2])
+            codec = self._stream.codec_context
+            codec.height, codec.width = (side + side % 2 for side in picture.shape[:2])
             self._is_started = True
         self._container.mux(self._stream.encode(av.VideoFrame.from_ndarray(picture, format="bgr24")))
 

@@ -13,6 +13,9 @@ from torch import nn
 from thermobs_ros.core.patches import PATCH_PX, gamma_variants
 from thermobs_ros.inference.batches import INPUT_NAME, OUTPUT_NAME
 
+_WEIGHT_LEVELS = 64  # each side of zero, with reduce_range
+_RANGE_PATCHES = 512
+
 
 def export_float(network: nn.Module, path: Path) -> None:
     network = network.to("cpu", memory_format=torch.contiguous_format).eval()
@@ -38,8 +41,20 @@ class _Samples(quantization.CalibrationDataReader):
         return next(self._batches, None)
 
 
+@torch.no_grad()
+def _round_weights(network: nn.Module, patches: np.ndarray) -> None:
+    """Round as the quantiser will, then measure the batch norms again, which cancels the bias that rounding leaves."""
+    for layer in network.cpu().modules():
+        if isinstance(layer, nn.Conv2d):
+            step = layer.weight.abs().amax((1, 2, 3), keepdim=True) / _WEIGHT_LEVELS + 1e-20
+            layer.weight.copy_((layer.weight / step).round() * step)
+    batches = (torch.from_numpy(gamma_variants(batch)) for batch in np.array_split(patches, len(patches) // 256 + 1))
+    torch.optim.swa_utils.update_bn(batches, network)
+
+
 def export_int8(network: nn.Module, calibration_patches: np.ndarray, path: Path) -> None:
     """Q/DQ with uint8 activations, the quickest form on a CPU. The detail filter and the head stay in float."""
+    _round_weights(network, calibration_patches)
     with tempfile.TemporaryDirectory() as folder:
         exported, folded = Path(folder, "exported.onnx"), Path(folder, "folded.onnx")
         export_float(network, exported)
@@ -49,7 +64,7 @@ def export_int8(network: nn.Module, calibration_patches: np.ndarray, path: Path)
         quantization.quantize_static(
             folded,
             path,
-            _Samples(calibration_patches),
+            _Samples(calibration_patches[:_RANGE_PATCHES]),
             op_types_to_quantize=["Conv", "Add", "Relu", "MaxPool"],
             nodes_to_exclude=[node.name for node in nodes[:first_convolution]],
             per_channel=True,

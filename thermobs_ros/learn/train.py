@@ -66,7 +66,7 @@ def train(recipe: Recipe, out_dir: Path) -> dict[str, float]:
     float_scores = predict(resnet, check_patches)
 
     with replacing(out_dir / CLASSIFIER_FILE) as resnet_path, replacing(out_dir / GATE_FILE) as gate_path:
-        export_int8(resnet, patches[:512], resnet_path)
+        export_int8(resnet, patches[:8192], resnet_path)
         teacher = OnnxNetwork(resnet_path, "cpu", torch.get_num_threads())
         scores = _scores(teacher, check_patches)
         export_error = float(np.abs(scores - float_scores).mean())
