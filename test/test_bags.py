@@ -1,5 +1,6 @@
 import hashlib
 import shutil
+import sqlite3
 
 import numpy as np
 import pytest
@@ -8,7 +9,9 @@ from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
 from thermobs_ros.core.calibration import from_hfov
+from thermobs_ros.core.errors import InputError
 from thermobs_ros.io.bag_writer import TYPES, camera_info_message, header, image_message, make
+from thermobs_ros.io.recording import BagTopics
 from thermobs_ros.io.sources import open_recording
 
 LENS = from_hfov(40, SHORT.size_px)
@@ -56,8 +59,6 @@ def split(folder):
 
 
 def without_definitions(folder):
-    import sqlite3
-
     bag = write_ros2(folder / "b", camera_messages())
     with sqlite3.connect(bag / "b.db3") as database:
         database.execute("DELETE FROM message_definitions")
@@ -139,9 +140,6 @@ def test_real_ros2_bags_are_refused_for_having_no_images(real_data, tmp_path, ca
 
 
 def test_real_ros1_bags_open_or_name_their_problem(real_data):
-    from thermobs_ros.core.errors import InputError
-    from thermobs_ros.io.recording import BagTopics
-
     outcomes = []
     for bag in (real_data / "bags/ctu-vras").glob("*.bag"):
         with rosbag1.Reader(bag) as reader:

@@ -1,0 +1,19 @@
+import importlib.util
+import os
+
+import pytest
+
+# Whatever the shell says, test traffic stays on this machine.
+os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+os.environ.pop("ROS_STATIC_PEERS", None)
+if os.environ.get("ROS_DISTRO") == "humble":
+    os.environ["ROS_LOCALHOST_ONLY"] = "1"
+
+if importlib.util.find_spec("rclpy") is None:
+    collect_ignore_glob = ["test_*.py"]
+
+
+@pytest.fixture(scope="session")
+def launch_system():
+    if importlib.util.find_spec("ros2launch") is None:
+        (pytest.fail if os.environ.get("THERMOBS_REQUIRE_LAUNCH") else pytest.skip)("ros2 launch is not installed")

@@ -1,0 +1,151 @@
+"""Real processes on real rclpy, in a ROS domain of their own, and a node that listens to them."""
+
+import math
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+import pytest
+import rclpy
+from ament_index_python import get_package_prefix
+from diagnostic_msgs.msg import DiagnosticArray
+from flights import SHORT, frames_of, true_azimuths
+from rclpy.executors import SingleThreadedExecutor
+from thermobs_ros.msg import ObstacleArray
+
+HOVER = replace(SHORT, frames=8, speed_m_s=0, weave_deg=0)
+_domains = count(os.getpid())
+
+
+def azimuths(report):
+    return sorted(math.degrees(one.azimuth) for one in report.obstacles)
+
+
+def ids(report):
+    return [one.id for one in report.obstacles]
+
+
+def sees_the_masts(report, flight=HOVER):
+    return report.status == ObstacleArray.OK and azimuths(report) == pytest.approx(true_azimuths(flight), abs=0.3)
+
+
+class Bench(ExitStack):
+    def __init__(self, folder, obstacles_topic="/obstacles"):
+        super().__init__()
+        self.folder, self.log_path = folder, folder / "log"
+        domain = 70 + next(_domains) % 30
+        self.environment = os.environ | {"ROS_DOMAIN_ID": str(domain), "ROS_LOG_DIR": str(folder)}
+        self.environment.pop("FASTRTPS_DEFAULT_PROFILES_FILE", None)
+        context = rclpy.Context()
+        context.init(args=[], domain_id=domain)
+        self.callback(context.try_shutdown)
+        self.node, self._executor = rclpy.create_node("test", context=context), SingleThreadedExecutor(context=context)
+        self.callback(self.node.destroy_node)
+        self._executor.add_node(self.node)
+        self.reports, self.heard_s, self.diagnostics = [], [], {}
+        self.node.create_subscription(ObstacleArray, obstacles_topic, self._on_report, 1000)
+        self.node.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 100)
+
+    def _on_report(self, report):
+        self.reports.append(report)
+        self.heard_s.append(time.time())
+
+    def _on_diagnostics(self, message):
+        for one in message.status:
+            values = {pair.key: pair.value for pair in one.values}
+            self.diagnostics[one.name.removesuffix(": status")] = values | {"message": one.message}
+
+    @property
+    def log(self):
+        return self.log_path.read_text()
+
+    def start(self, *command, environment=None, **pipes):
+        log = self.enter_context(self.log_path.open("a"))
+        process = subprocess.Popen(
+            [*map(str, command)],
+            env=self.environment | (environment or {}),
+            start_new_session=True,
+            text=True,
+            **{"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log} | pipes,
+        )
+        self.callback(self.interrupt, process)
+        return process
+
+    def interrupt(self, process):
+        """Ctrl-C, which a terminal sends to the whole group. Returns whether that ended all of it."""
+        with suppress(ProcessLookupError, subprocess.TimeoutExpired):
+            process.stdin.close() if process.stdin else os.killpg(process.pid, signal.SIGINT)
+            process.wait(15)
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+            return False
+        return True
+
+    def executable(self, name, *ros_arguments, **parameters):
+        pairs = [word for key, value in parameters.items() for word in ("-p", f"{key}:={value}")]
+        path = Path(get_package_prefix("thermobs_ros"), "lib/thermobs_ros", name)
+        return self.start(path, "--ros-args", *ros_arguments, *pairs)
+
+    def launch(self, name, **arguments):
+        return self.start("ros2", "launch", "thermobs_ros", name, *(f"{key}:={v}" for key, v in arguments.items()))
+
+    def stack(self, flight):
+        path = self.folder / f"{abs(hash(flight))}.npy"
+        np.save(path, frames_of(flight))
+        return path
+
+    def camera(self, *options, flight=HOVER, environment=None):
+        """Returns a function that sets the camera's fault, and gives the time at which that began."""
+        command = sys.executable, Path(__file__).with_name("camera.py"), self.stack(flight), *options
+        process = self.start(*command, environment=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+        def set_mode(mode):
+            print(mode, file=process.stdin, flush=True)
+            began_s = float(process.stdout.readline())
+            self.spin(0.01)
+            return began_s
+
+        return set_mode
+
+    def spin(self, seconds):
+        """Returns the reports heard meanwhile."""
+        first, end_s = len(self.reports), time.monotonic() + seconds
+        while time.monotonic() < end_s:
+            self._executor.spin_once(0.01)
+        return self.reports[first:]
+
+    def until(self, condition, timeout_s=40):
+        end_s = time.monotonic() + timeout_s
+        while not (result := condition()):
+            assert time.monotonic() < end_s, f"timed out after {self.reports[-1:]}\n{self.log}"
+            self._executor.spin_once(0.02)
+        return result
+
+    def report_that(self, condition, timeout_s=40):
+        """The next such report."""
+        first = len(self.reports)
+        return self.until(
+            lambda: len(self.reports) > first and condition(self.reports[-1]) and self.reports[-1], timeout_s
+        )
+
+    def message(self, kind, topic, condition=lambda message: True):
+        heard = []
+        subscription = self.node.create_subscription(kind, topic, heard.append, 10)
+        message = self.until(lambda: heard and condition(heard[-1]) and heard[-1])
+        self.node.destroy_subscription(subscription)
+        return message
+
+    def call(self, kind, service, **fields):
+        client = self.node.create_client(kind, service)
+        self.until(client.service_is_ready)
+        self.spin(0.2)  # the way back is discovered separately
+        future = client.call_async(kind.Request(**fields))
+        self.until(future.done)
+        return future.result()

@@ -1,0 +1,114 @@
+import os
+import re
+import signal
+from dataclasses import replace
+
+import pytest
+from flights import true_azimuths
+from harness import HOVER, Bench, azimuths, ids, sees_the_masts
+from thermobs_ros.msg import ObstacleArray
+
+from thermobs_ros.io.config import CONFIG_DIR
+from thermobs_ros.io.image_messages import stamp_ns_of
+from thermobs_ros.sim.flight import Flight, Mast
+
+FULL_SIZE = Flight(frames=8, speed_m_s=0, weave_deg=0, masts=(Mast(-7, 600), Mast(0, 800), Mast(6, 500, 70, 1)))
+
+
+@pytest.fixture
+def bench(tmp_path, launch_system):
+    with Bench(tmp_path) as bench:
+        yield bench
+    assert "Traceback" not in bench.log
+
+
+def pid_of(bench, label):
+    return int(re.findall(rf"\[{label}-\d+\]: process started with pid \[(\d+)", bench.log)[-1])
+
+
+@pytest.mark.parametrize("reliability", ["RELIABLE", "BEST_EFFORT"])
+def test_full_size_frames_from_a_driver_give_true_bearings_and_ctrl_c_ends_it(bench, reliability):
+    profile = {"FASTRTPS_DEFAULT_PROFILES_FILE": str(CONFIG_DIR / "fastdds.xml")} if reliability != "RELIABLE" else None
+    bench.camera("--reliability", reliability, flight=FULL_SIZE, environment=profile)
+    launch = bench.launch("mono.launch.py", image_topic="/camera/image_raw")
+    bench.report_that(lambda report: sees_the_masts(report, FULL_SIZE))
+    seeing = [report for report in bench.spin(3) if report.status != ObstacleArray.BLIND]
+    assert len({stamp_ns_of(report) for report in seeing}) >= 0.9 * 90  # the transport loses none to speak of
+    assert all(azimuths(report) == pytest.approx(true_azimuths(FULL_SIZE), abs=0.3) for report in seeing)
+    assert bench.diagnostics["front/ingest"]["reliability"] == reliability.lower()
+    assert bench.interrupt(launch)
+    assert bench.log.count("process has finished cleanly") == 3
+
+
+def test_each_killed_process_is_restarted_and_the_gap_is_reported(bench):
+    bench.camera()
+    bench.launch("mono.launch.py", image_topic="/camera/image_raw")
+    used_ids = set(ids(bench.report_that(sees_the_masts)))
+    for label in ("front", "classifier", "fusion"):
+        os.kill(pid_of(bench, label), signal.SIGKILL)
+        if label == "front":
+            bench.report_that(lambda report: report.status == ObstacleArray.BLIND)
+        bench.report_that(lambda report: "restarted" in report.reasons)
+        seen = set(ids(bench.report_that(sees_the_masts)))
+        assert label == "classifier" or not seen & used_ids
+        used_ids |= seen
+
+
+def test_frames_never_wait_for_a_stalled_classifier(bench):
+    set_camera = bench.camera("--clock")
+    bench.launch("mono.launch.py", image_topic="/camera/image_raw", use_sim_time="true")
+    bench.report_that(sees_the_masts)
+    os.kill(pid_of(bench, "classifier"), signal.SIGSTOP)
+    assert len(bench.report_that(lambda report: "classifier_lost" in report.reasons).obstacles) >= 2
+    set_camera("rewind")
+    report = bench.report_that(lambda report: report.obstacles and report.obstacles[0].kind == "unclassified")
+    assert report.status == ObstacleArray.DEGRADED
+    for azimuth in true_azimuths(HOVER):
+        assert pytest.approx(azimuth, abs=0.3) in azimuths(report)
+    os.kill(pid_of(bench, "classifier"), signal.SIGCONT)
+    assert {one.kind for one in bench.report_that(sees_the_masts).obstacles} == {"vertical"}
+
+
+@pytest.mark.parametrize(("name", "yaws_deg"), [("dual", [-30, 0]), ("triple", [-30, 0, 30])])
+def test_unlike_cameras_share_a_mast_and_losing_one_is_degraded(bench, tmp_path, name, yaws_deg):
+    azimuths_deg = [-35, -15, 3, 4.5, 40][: 2 + len(yaws_deg)]
+    masts = tuple(Mast(azimuth, 300, 45, 0.8, 4) for azimuth in azimuths_deg)
+    cameras, rig = [], []
+    for number, (yaw_deg, size_px, fps) in enumerate(
+        zip(yaws_deg, [(320, 256), (640, 512), (400, 300)], [30, 25, 9], strict=False)
+    ):
+        flight = replace(HOVER, masts=masts, mount_yaw_deg=yaw_deg, size_px=size_px)
+        cameras.append(bench.camera("--name", f"/c{number}", "--fps", fps, flight=flight))
+        rig.append(f"c{number}: {{image_topic: /c{number}/image_raw, mount: {{yaw: {yaw_deg}}}}}")
+    (tmp_path / "rig.yaml").write_text(f"cameras: {{{', '.join(rig)}}}")
+    bench.launch(f"{name}.launch.py", rig=tmp_path / "rig.yaml")
+
+    def sees_all(report):
+        return report.status == ObstacleArray.OK and azimuths(report) == pytest.approx(azimuths_deg, abs=0.3)
+
+    bench.report_that(sees_all, 90)
+    report = bench.report_that(lambda report: any(len(one.cameras) == 2 for one in report.obstacles))
+    (shared_id,) = [one.id for one in report.obstacles if len(one.cameras) == 2]
+    cameras[0]("stop")
+    report = bench.report_that(lambda report: "camera_lost" in report.reasons)
+    assert (report.status, shared_id in ids(report)) == (ObstacleArray.DEGRADED, True)
+    cameras[0]("good")
+    bench.report_that(sees_all)
+
+
+def test_file_as_the_source(bench):
+    bench.launch("mono.launch.py", source=bench.stack(HOVER), hfov=40, loop="true", **{"temporal_filter.hits": 1})
+    assert bench.report_that(sees_the_masts)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"image_topik": "/a"}, "did you mean 'image_topic'"),
+        ({"source": "/no/such.mp4"}, "does not exist"),
+        ({"classifier.model_dir": "/no"}, "resnet50_int8.onnx does not exist"),
+    ],
+)
+def test_mistake_ends_the_launch_with_its_cause(bench, arguments, cause):
+    assert bench.launch("mono.launch.py", **arguments).wait(60) != 0
+    assert cause in bench.log
