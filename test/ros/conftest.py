@@ -15,5 +15,5 @@ if importlib.util.find_spec("rclpy") is None:
 
 @pytest.fixture(scope="session")
 def launch_system():
-    if importlib.util.find_spec("ros2launch") is None:
+    if importlib.util.find_spec("launch_ros") is None:
         (pytest.fail if os.environ.get("THERMOBS_REQUIRE_LAUNCH") else pytest.skip)("ros2 launch is not installed")

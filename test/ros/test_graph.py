@@ -1,7 +1,6 @@
 """The nodes on real rclpy. Nothing here needs the launch system."""
 
 import math
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -210,14 +209,7 @@ def test_bad_start_is_one_line_and_a_failure(bench, parameters, cause):
 
 
 def test_doctor_finds_the_camera_and_names_its_fault(bench):
-    doctor = (
-        sys.executable,
-        "-c",
-        "import sys, thermobs_ros.cli.main as m; sys.exit(m.main())",
-        "doctor",
-        "--seconds",
-        1.5,
-    )
+    doctor = "thermobs", "doctor", "--seconds", 1.5
     set_camera = bench.camera("--reliability", "BEST_EFFORT")
     set_camera("good")
     bench.start(*doctor).wait(60)

@@ -7,6 +7,8 @@ from typing import Any
 
 from thermobs_ros.cli.options import check_range, config_from
 from thermobs_ros.core.decode import to_counts
+from thermobs_ros.core.errors import InputError
+from thermobs_ros.evaluate.approaches import evaluate_approaches
 from thermobs_ros.evaluate.labelled import evaluate_labelled
 from thermobs_ros.evaluate.simulated import evaluate_simulated
 from thermobs_ros.inference.models import load_networks
@@ -21,6 +23,8 @@ def main(options: Namespace) -> None:
     check_range("flights", options.flights, 1, 1000)
     refuse_overwriting([options.labels, options.ground, options.config and Path(options.config)], [options.out])
     networks = load_networks(config.classifier)
+    if options.labels and options.range:
+        raise InputError("labels hold no ranges; leave out --labels or --range")
     if options.labels:
         records = read_labels(options.labels)
         check_scenes(options.scenes, records)
@@ -29,7 +33,8 @@ def main(options: Namespace) -> None:
     else:
         paths = list_images(options.ground) if options.ground else []
         grounds = [ground_from(to_counts(read_image(path))) for path in paths[:: max(len(paths) // options.flights, 1)]]
-        figures = {"simulated": evaluate_simulated(options.flights, grounds, config, networks)}
+        evaluate = evaluate_approaches if options.range else evaluate_simulated
+        figures = {"simulated": evaluate(options.flights, grounds, config, networks)}
     _print(figures)
     if options.out:
         with replacing(options.out) as scratch:

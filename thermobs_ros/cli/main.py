@@ -143,6 +143,7 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
         "--labels", type=_path, metavar="DIR", help="a folder with a labels.json; without it, simulated flights"
     )
     data.add_argument("--ground", type=_path, metavar="DIR", help="real pictures from above, as the simulated terrain")
+    parser.add_argument("--range", action="store_true", help="score range, time to contact and threat instead")
     parser.add_argument("--scenes", nargs="+", default=[], metavar="SCENE", help="only these scenes of the labels")
     parser.add_argument(
         "--flights", type=int, default=4, metavar="N", help="simulated flights of each kind (default 4)"

@@ -9,6 +9,7 @@ import numpy as np
 from thermobs_ros.core.bearings import obstacles_of
 from thermobs_ros.core.data import Detections, FrameInfo, Obstacle, Report
 from thermobs_ros.core.params import FusionParams, ThreatParams
+from thermobs_ros.core.rotation import bearing_of
 from thermobs_ros.core.status import Reason, Status, status_of
 from thermobs_ros.core.threats import ThreatAssessor
 
@@ -99,14 +100,9 @@ class Fusion:
         keys, within_camera = list(sightings), self._params.merge_within_camera
         groups = {key: [key] for key in keys}
         if len(keys) > 1 and (within_camera or len(self._cameras) > 1):
-            azimuth, top, height, seen_s = np.array(
-                [(one.azimuth_rad, one.elevation_rad, one.height_rad, one.view.stamp_s) for one in sightings.values()]
-            ).T
-            azimuth += np.minimum(stamp_s - seen_s, _LONGEST_SKEW_S) * [
-                self._sweeps_rad_s.get(key, 0.0) for key in keys
-            ]
-            apart = np.abs((azimuth[:, None] - azimuth + np.pi) % (2 * np.pi) - np.pi)
-            vertical_gap = np.maximum.outer(top - height, top - height) - np.minimum.outer(top, top)
+            ages_s = np.minimum([stamp_s - one.view.stamp_s for one in sightings.values()], _LONGEST_SKEW_S)
+            swept_rad = ages_s * [self._sweeps_rad_s.get(key, 0.0) for key in keys]
+            apart, vertical_gap = _separations_rad(np.array([one.view.ends for one in sightings.values()]), swept_rad)
             pairs = np.argwhere(np.triu(np.maximum(apart, vertical_gap) <= math.radians(self._params.gate_deg), 1))
             for first, second in pairs[np.argsort(apart[tuple(pairs.T)], kind="stable")]:
                 a, b = groups[keys[first]], groups[keys[second]]
@@ -114,6 +110,22 @@ class Fusion:
                     a.extend(b)
                     groups.update(dict.fromkeys(b, a))
         return [group for key, group in groups.items() if key == group[0]]
+
+
+def _separations_rad(ends: np.ndarray, swept_rad: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Sideways and vertical gaps between all pairs of axes, (n, 2, 3).
+
+    Sideways is taken at an elevation that both share: in a bank, a top cut by the frame is far from the true one.
+    """
+    (top_azimuth, base_azimuth), (top, base) = (angles.T for angles in bearing_of(ends))
+    lean = _wrapped(top_azimuth - base_azimuth) / np.maximum(top - base, 1e-3)
+    highest, lowest = np.minimum.outer(top, top), np.maximum.outer(base, base)
+    azimuth = top_azimuth + swept_rad + lean * ((highest + lowest) / 2 - top)
+    return np.abs(_wrapped(azimuth - azimuth.T)), lowest - highest
+
+
+def _wrapped(angles_rad: np.ndarray) -> np.ndarray:
+    return (angles_rad + np.pi) % (2 * np.pi) - np.pi
 
 
 def _merit(obstacle: Obstacle) -> tuple[bool, bool, bool, float]:
