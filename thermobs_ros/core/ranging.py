@@ -15,10 +15,11 @@ _LEAST_BASELINE_M = 5.0
 _RANGES_M, _TIMES_S = (5.0, 30_000.0), (0.3, 2000.0)
 _WIDEST_INTERVAL = 2.0  # between the 2-sigma bounds, as a ratio; anything vaguer is unknown
 _SCALE_ERROR = 0.025  # of the odometry and the lens together
-_ATTITUDE_ERROR_RAD = math.radians(0.1)
 _END_ERROR_PX = 0.7
-# Attitude drifts slowly, and the ends of a faint line wander, so successive samples are far from independent.
-_ATTITUDE_WORTH, _HEIGHT_WORTH = 0.2, 0.4
+_HEIGHT_WORTH = 0.7  # independent errors in a sample: the ends of a faint line wander slowly
+# Attitude errors drift like parallax does, so more samples do not help, and a longer window lets them grow.
+_HEADING_WALK_RAD, _TILT_WALK_RAD = math.radians(0.25), math.radians(0.15)  # in a second
+_ATTITUDE_WEIGHT = 10.0
 _LEAST_COSINE = 0.3  # older lines of sight, too far round from the present one, are left out
 
 
@@ -87,10 +88,11 @@ class Ranger:
         top_along, base_along = (np.where(end[:, 0] > _LEAST_COSINE, end[:, 0], np.nan) for end in (tops, bases))
         top_up = np.where(sights[:, 10], np.nan, tops[:, 2] / top_along)
         base_up = np.where(sights[:, 11], np.nan, bases[:, 2] / base_along)
+        walk, worth = math.sqrt(sights[-1, 0] - sights[0, 0]), _ATTITUDE_WEIGHT / len(sights)
         series = [
-            (tops[:, 1] / top_along, places_m[:, 1], _ATTITUDE_ERROR_RAD, _ATTITUDE_WORTH),
-            (top_up, places_m[:, 2], _ATTITUDE_ERROR_RAD, _ATTITUDE_WORTH),
-            (np.where(sights[:, 10], base_up, np.nan), places_m[:, 2], _ATTITUDE_ERROR_RAD, _ATTITUDE_WORTH),
+            (tops[:, 1] / top_along, places_m[:, 1], _HEADING_WALK_RAD * walk, worth),
+            (top_up, places_m[:, 2], _TILT_WALK_RAD * walk, worth),
+            (np.where(sights[:, 10], base_up, np.nan), places_m[:, 2], _TILT_WALK_RAD * walk, worth),
             (top_up - base_up, np.zeros(len(sights)), height_error, _HEIGHT_WORTH),  # immune to errors of attitude
         ]
         low, middle, high = fit_distance(-places_m[:, 0], series, *_RANGES_M)

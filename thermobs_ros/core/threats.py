@@ -15,6 +15,7 @@ _HOVER_M_S = 1.0
 _FORGET_S = 5.0
 _CAUTION_SCALE = 2.0  # every limit for a caution is this many times that for a warning
 _ROLL_OUT_S = 4.0  # in a turn, what lies straight ahead and this close is a warning too
+_DOUBTFUL_HASTE = 0.75  # of the usual time limit
 _MOST_FITS_PER_FRAME = 12  # bounds the cost of a frame with hundreds of poles
 
 
@@ -108,11 +109,12 @@ class ThreatAssessor:
         place *= speed_m_s / track  # ahead, and left
 
         def is_within(scale: float, turn_rad_s: float, limit_s: float) -> bool:
-            for share in (1 - doubt, 1 + doubt):
+            # A pass that is close only at the edge of the doubt can wait a little for a better range.
+            for share, haste in ((1, 1 + doubt), (1 - doubt, _DOUBTFUL_HASTE), (1 + doubt, _DOUBTFUL_HASTE)):
                 time_s, miss_m = _closest_approach(place * share, speed_m_s, turn_rad_s)
                 clearance_m = min(motion.velocity_m_s[2], 0) * time_s - to_top_m[2] * share
                 if (
-                    time_s <= scale * limit_s
+                    time_s <= scale * limit_s * haste
                     and miss_m <= scale * params.corridor_m
                     and (is_top_cut or clearance_m <= scale * params.clearance_m)
                 ):
