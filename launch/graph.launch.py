@@ -4,7 +4,6 @@ Each camera's five nodes share a process, so that no frame is copied between the
 have one each: a fault in the GPU must not stop the frames, and fusion must outlive the rest to report them lost.
 """
 
-import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -17,7 +16,15 @@ from launch import LaunchContext, LaunchDescription
 from thermobs_ros.core.errors import BAD_INPUT_EXIT_CODE, InputError
 from thermobs_ros.core.params import Config
 from thermobs_ros.io.config import CONFIG_DIR
-from thermobs_ros.nodes.settings import ARGUMENTS, CAMERA_STAGES, is_true, refuse_unknown, settings_from, typed
+from thermobs_ros.nodes.settings import (
+    ARGUMENTS,
+    CAMERA_STAGES,
+    is_true,
+    large_frame_environment,
+    refuse_unknown,
+    settings_from,
+    typed,
+)
 
 _LAUNCH_ARGUMENTS = {
     "namespace": ("", "For every node and topic but /diagnostics."),
@@ -68,7 +75,7 @@ def _start(context: LaunchContext) -> list[Node]:
                 namespace=namespace,
                 arguments=arguments,
                 remappings=remappings,
-                additional_env=_environment(),
+                additional_env=large_frame_environment(),
             )
         )
     return actions
@@ -92,15 +99,7 @@ def _process(executable: str, label: str, namespace: str | None, parameters: dic
         exec_name=label,
         namespace=namespace,
         parameters=[parameters | {"restarts": restarts}],
-        additional_env=_environment(),
+        additional_env=large_frame_environment(),
         output="screen",
         on_exit=on_exit,
     )
-
-
-def _environment() -> dict[str, str]:
-    """Transport and memory for large frames, unless the user has chosen their own."""
-    wanted = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(256 << 20)}
-    if not (os.environ.get("FASTDDS_DEFAULT_PROFILES_FILE") or Path("DEFAULT_FASTRTPS_PROFILES.xml").exists()):
-        wanted["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(CONFIG_DIR / "fastdds.xml")
-    return {name: value for name, value in wanted.items() if not os.environ.get(name)}

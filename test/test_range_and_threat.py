@@ -51,9 +51,10 @@ def test_jump_in_the_odometry_gives_no_wrong_range():
     def jumped(index, samples):
         return [replace(one, position_m=tuple(np.add(one.position_m, [80 * (index > 110), 0, 0]))) for one in samples]
 
-    plain, shifted = ([r.obstacles[0].range_m for r in flown(ASIDE, *alter)[110:]] for alter in ([], [jumped]))
-    assert np.isfinite(plain).all()
-    assert not (np.abs(np.divide(shifted, plain) - 1) > 0.12).any()
+    plain, shifted = ([r.obstacles[0] for r in flown(ASIDE, *alter)[110:]] for alter in ([], [jumped]))
+    assert all(one.range_m > 0 for one in plain)
+    assert math.isnan(shifted[5].range_m)
+    assert not any(abs(a.range_m - b.range_m) > 2 * b.range_sigma_m for a, b in zip(plain, shifted, strict=True))
 
 
 def test_lost_odometry_is_reported_and_its_range_withdrawn():

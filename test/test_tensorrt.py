@@ -1,10 +1,9 @@
-"""TensorRT needs a GPU. Without one, these check the graph against its rules and our own logic around its calls.
+"""TensorRT needs a GPU. Without one, these check the graph against its rules and our own logic around its calls."""
 
-mypy checks the calls themselves against TensorRT's stubs.
-"""
-
-import importlib
+import importlib.util
+import re
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import MagicMock
 
@@ -25,26 +24,8 @@ from thermobs_ros.inference.symmetric import symmetric_graph
 ENGINE_MODULE = "thermobs_ros.inference.tensorrt_engine"
 PATCHES = np.random.default_rng(0).random((21, *PATCH_SHAPE), np.float32)
 # Each is listed as supported by TensorRT's ONNX parser.
-OPERATORS = [
-    "Abs",
-    "Add",
-    "AveragePool",
-    "Concat",
-    "Constant",
-    "Conv",
-    "DequantizeLinear",
-    "Div",
-    "Gather",
-    "Gemm",
-    "MaxPool",
-    "Mul",
-    "QuantizeLinear",
-    "ReduceMean",
-    "Relu",
-    "Slice",
-    "Sub",
-    "Tanh",
-]
+OPERATORS = {"Abs", "Add", "AveragePool", "Concat", "Constant", "Conv", "DequantizeLinear", "Div", "Gather", "Gemm"}
+OPERATORS |= {"MaxPool", "Mul", "QuantizeLinear", "ReduceMean", "Relu", "Slice", "Sub", "Tanh"}
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +37,7 @@ def test_graph_follows_tensorrts_rules(graph):
     model = onnx.load_from_string(graph)
     onnx.checker.check_model(model, full_check=True)
     constants = {tensor.name: numpy_helper.to_array(tensor) for tensor in model.graph.initializer}
-    assert {node.op_type for node in model.graph.node} <= set(OPERATORS)
+    assert {node.op_type for node in model.graph.node} <= OPERATORS
     assert model.graph.input[0].type.tensor_type.shape.dim[0].dim_param == "batch"
     quantisers = [node for node in model.graph.node if node.op_type.endswith("uantizeLinear")]
     assert len(quantisers) > 100
@@ -163,6 +144,21 @@ def test_only_auto_falls_back_in_flight(gpu):
 def test_cuda_asked_for_by_name_never_falls_back():
     with pytest.raises(InputError, match="onnxruntime-gpu"):
         resnet("cuda")
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("tensorrt_stubs"), reason="tensorrt-stubs is not installed")
+def test_building_calls_fit_tensorrts_stubs(gpu):
+    stubs = Path(importlib.util.find_spec("tensorrt_stubs").origin).parents[1] / "tensorrt_bindings/tensorrt.pyi"
+    classes = dict(re.findall(r"^class (\w+)(.*?)(?=^class |\Z)", stubs.read_text(), re.M | re.S))  # not valid Python
+    resnet("tensorrt")
+    calls = [(name.split("()."), len(arguments)) for name, arguments, _ in gpu.trt.mock_calls if "__" not in name]
+    assert len(calls) >= 12
+    for (kind, *methods), count in calls:
+        for method in methods or ["__init__"]:
+            signatures = re.findall(rf"def {method}\(self,? ?(.*)\) -> (\w+)", classes[kind])
+            kind = signatures[0][1]
+        assert any(text.count(":") - text.count("=") <= count <= text.count(":") for text, _ in signatures), methods
+    assert "STRONGLY_TYPED" in classes["NetworkDefinitionCreationFlag"] and "WORKSPACE" in classes["MemoryPoolType"]
 
 
 def test_runtime_calls_exist_in_the_real_bindings():

@@ -2,9 +2,6 @@
 
 import json
 import math
-import shutil
-import signal
-import subprocess
 import sys
 import time
 from contextlib import closing
@@ -12,7 +9,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import rclpy
-from ament_index_python import get_package_prefix
 from sensor_msgs.msg import Image
 from thermobs_ros.msg import ObstacleArray
 
@@ -23,22 +19,12 @@ from thermobs_ros.core.status import Status
 from thermobs_ros.io.atomic import replacing
 from thermobs_ros.io.image_messages import pixels_of, stamp_ns_of
 from thermobs_ros.io.video import VideoWriter
+from thermobs_ros.nodes.starter import graph_command, running
 from thermobs_ros.sim.flight import Flight
 
 FLIGHT = Flight(frames=240)
 TOLERANCE_DEG = 0.3
 TIMEOUT_S = 180
-
-
-def graph_command(bag: Path) -> list[str]:
-    if shutil.which("ros2"):
-        return ["ros2", "launch", "thermobs_ros", "mono.launch.py", f"source:={bag}"]
-    return [
-        f"{get_package_prefix('thermobs_ros')}/lib/thermobs_ros/graph",
-        "--ros-args",
-        "-p",
-        f"source:={json.dumps(str(bag))}",
-    ]
 
 
 def watch(bag: Path, video_path: Path, last_stamp_s: float) -> ObstacleArray | None:
@@ -50,17 +36,13 @@ def watch(bag: Path, video_path: Path, last_stamp_s: float) -> ObstacleArray | N
         node.create_subscription(
             Image, "/front/overlay", lambda image: stamp_ns_of(image) and video.write(pixels_of(image)), 30
         )
-        command = graph_command(bag)
+        command, deadline_s = graph_command(source=bag), time.monotonic() + TIMEOUT_S
         print("$", *command, flush=True)
-        graph, deadline_s = subprocess.Popen(command, stdin=subprocess.DEVNULL), time.monotonic() + TIMEOUT_S
-        try:
+        with running(command) as graph:
             while graph.poll() is None and time.monotonic() < deadline_s:
                 rclpy.spin_once(node, timeout_sec=0.1)
                 if reports and stamp_ns_of(reports[-1]) * 1e-9 > last_stamp_s - 1e-3:
                     break
-        finally:
-            graph.send_signal(signal.SIGINT)
-            graph.wait()
     rclpy.try_shutdown()
     return next((report for report in reversed(reports) if report.status != Status.BLIND), None)
 

@@ -1,7 +1,8 @@
 """`thermobs bench`."""
 
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -12,61 +13,121 @@ from tqdm import tqdm
 from thermobs_ros.cli.options import check_range, size_from
 from thermobs_ros.core.decode import quantum_of, to_counts
 from thermobs_ros.core.errors import InputError
+from thermobs_ros.core.own_motion import OdometrySample
 from thermobs_ros.evaluate.timing import TimedPeer, TimedPipeline
 from thermobs_ros.io.config import load_config
+from thermobs_ros.io.images import read_image
+from thermobs_ros.io.rig import MAX_CAMERAS
 from thermobs_ros.io.sources import open_recording
-from thermobs_ros.sim.flight import Flight, fly
+from thermobs_ros.sim.flight import Flight, Mast, fly
+from thermobs_ros.sim.odometry import odometry_by_frame
+from thermobs_ros.sim.textures import ground_from
 
 _TURN_FRAMES = 15  # contenders take turns, so that a change in the machine's load falls on them all
+_SIZES_PX = ((160, 120), (640, 512), (1024, 768), (1280, 1024))
+_POLES = tuple(Mast(-18 + 0.18 * number, 700 + number * 37 % 500, 40) for number in range(200))
+_MOST_GRAPH_FRAMES = 300  # they are held in memory
+
+Frames = Iterator[tuple[np.ndarray, Sequence[OdometrySample]]]
+Table = dict[str, dict[str, float]]
 
 
 def main(options: Namespace) -> None:
     check_range("frames", options.frames, 1, 100_000)
-    size_px = size_from(options.size)
+    check_range("cameras", options.cameras, 1, MAX_CAMERAS)
+    check_range("fps", options.fps, 1, 1000)
+    check_range("seconds", options.seconds, 1, 86_400)
+    if (options.graph or options.commands) and (options.config or options.peer):
+        raise InputError("--graph and --commands time the defaults alone; leave out --config and --peer")
     cv2.setNumThreads(1)
-    frames = (
-        _recorded(options.input, size_px)
-        if options.input
-        else (counts for counts, _ in fly(Flight(size_px=size_px, frames=options.frames)))
-    )
-    frames = iter(tqdm(islice(frames, options.frames), total=options.frames, unit="frame", disable=None, leave=False))
+    ground = ground_from(to_counts(read_image(options.ground))) if options.ground else None
+    flight = Flight(size_px=size_from(options.size), frames=options.frames)
+    frames = _recorded(options.input, flight.size_px) if options.input else _simulated(flight, ground)
+    frames, source = islice(frames, options.frames), f"{options.input or 'a simulated flight'} at {options.size}"
+    if options.graph:
+        _print_table(f"The graph on {source}", _graph_table(frames, options))
+    elif options.commands:
+        from thermobs_ros.cli.bench_commands import time_commands
+
+        _print_table(f"Whole commands, start-up included, on {source}", time_commands(_pixels(frames)))
+    elif options.cases:
+        _print_table("CPU ms per frame on one thread", _cases_table(flight, ground, options))
+    else:
+        _print_table(f"CPU ms per frame on one thread: {source}", _stage_table(frames, options))
+
+
+def _simulated(flight: Flight, ground: np.ndarray | None, has_odometry: bool = False) -> Frames:
+    for (counts, _), odometry in zip(fly(flight, ground), odometry_by_frame(flight), strict=True):
+        yield counts, odometry if has_odometry else ()
+
+
+def _recorded(path: Path, size_px: tuple[int, int]) -> Frames:
+    for shot in open_recording(path).shots:
+        if isinstance(shot.pixels, InputError):
+            raise shot.pixels
+        counts = to_counts(shot.pixels)
+        yield cv2.resize(counts // int(quantum_of(counts)), size_px, interpolation=cv2.INTER_CUBIC), ()
+
+
+def _pixels(frames: Frames) -> list[np.ndarray]:
+    pixels = [counts for counts, _ in islice(frames, _MOST_GRAPH_FRAMES)]
+    if not pixels:
+        raise InputError("the input holds no frames")
+    return pixels
+
+
+def _stage_table(frames: Frames, options: Namespace) -> Table:
+    """One row for each contender, ours first."""
     contenders: dict[str, TimedPipeline | TimedPeer] = {
         "configured" if options.config else "default": TimedPipeline(load_config(options.config)),
         "paper.yaml": TimedPipeline(load_config("paper")),
     }
     if options.peer:
         contenders[options.peer.name] = TimedPeer(options.peer)
-    count = 0
+    frames = iter(tqdm(frames, total=options.frames, unit="frame", disable=None, leave=False))
     while turn := list(islice(frames, _TURN_FRAMES)):
-        count += len(turn)
         for contender in contenders.values():
-            for pixels in turn:
-                contender.step(pixels)
-    if not count:
-        raise InputError(f"{options.input} holds no frames")
-    print(
-        f"CPU ms per frame on one thread: {count} frames of {options.input or 'a simulated flight'} at {options.size}\n"
-    )
-    _print_table({name: contender.stage_ms for name, contender in contenders.items()})
+            for pixels, odometry in turn:
+                contender.step(pixels, odometry)
+    table: Table = {}
+    for name, contender in contenders.items():
+        if not contender.stage_ms:
+            raise InputError("the input holds no frames")
+        totals_ms = np.sum(list(contender.stage_ms.values()), axis=0)
+        stages = contender.stage_ms if isinstance(contender, TimedPipeline) else {}
+        table[name] = {stage: float(np.mean(times_ms)) for stage, times_ms in stages.items()}
+        table[name] |= {"total": totals_ms.mean(), "worst": totals_ms.max()}
+        table[name]["ratio"] = totals_ms.mean() / next(iter(table.values()))["total"]
+    return table
 
 
-def _recorded(path: Path, size_px: tuple[int, int]) -> Iterator[np.ndarray]:
-    for shot in open_recording(path).shots:
-        if isinstance(shot.pixels, InputError):
-            raise shot.pixels
-        counts = to_counts(shot.pixels)
-        yield cv2.resize(counts // int(quantum_of(counts)), size_px, interpolation=cv2.INTER_CUBIC)
+def _cases_table(flight: Flight, ground: np.ndarray | None, options: Namespace) -> Table:
+    cases = {f"{x}x{y}": _simulated(replace(flight, size_px=(x, y)), ground) for x, y in _SIZES_PX}
+    cases["with range"] = _simulated(flight, ground, has_odometry=True)
+    cases["empty sky"] = _simulated(replace(flight, masts=(), altitude_m=5000), ground)
+    cases["200 poles, with range"] = _simulated(replace(flight, masts=_POLES), ground, has_odometry=True)
+    if options.input:
+        cases[options.input.name] = islice(_recorded(options.input, flight.size_px), options.frames)
+    table = {}
+    for case, frames in cases.items():
+        (_, own), *others = _stage_table(frames, options).items()
+        del own["ratio"]
+        table[case] = own | {f"{name} ratio": row["ratio"] for name, row in others}
+    return table
 
 
-def _print_table(timings: dict[str, dict[str, list[float]]]) -> None:
-    totals_ms = [np.sum(list(stages.values()), axis=0) for stages in timings.values()]
-    rows = {
-        stage: [np.mean(stages.get(stage, np.nan)) for stages in timings.values()]
-        for stage in next(iter(timings.values()))
-    }
-    rows["total"] = [total.mean() for total in totals_ms]
-    rows["worst frame"] = [total.max() for total in totals_ms]
-    rows["ratio"] = [total.mean() / totals_ms[0].mean() for total in totals_ms]
-    print(f"{'':16}" + "".join(f"{name:>16}" for name in timings))
-    for name, values in rows.items():
-        print(f"{name:16}" + "".join(f"{'' if np.isnan(value) else f'{value:.2f}':>16}" for value in values))
+def _graph_table(frames: Frames, options: Namespace) -> Table:
+    try:
+        from thermobs_ros.nodes.load import measure_graph
+    except ImportError as error:
+        raise InputError(f"--graph needs ROS 2 with thermobs_ros built and sourced ({error})") from error
+    name = f"{options.cameras} x {options.fps:g} Hz"
+    return {name: measure_graph(_pixels(frames), options.cameras, options.fps, options.seconds)}
+
+
+def _print_table(title: str, table: Table) -> None:
+    columns, first_width = dict.fromkeys(name for row in table.values() for name in row), max(map(len, table))
+    print(f"{title}\n\n{'':{first_width}}", *(f"{name:>7}" for name in columns), sep="  ")
+    for label, row in table.items():
+        cells = (f"{f'{row[name]:.2f}' if name in row else '':>{max(len(name), 7)}}" for name in columns)
+        print(f"{label:{first_width}}", *cells, sep="  ")

@@ -16,6 +16,7 @@ from thermobs_ros.evaluate.timing import TimedPipeline
 from thermobs_ros.inference.models import load_networks
 from thermobs_ros.io.config import CONFIG_DIR
 from thermobs_ros.io.image_messages import camera_info_topic
+from thermobs_ros.nodes.settings import large_frame_environment
 from thermobs_ros.sim.flight import Flight, fly
 
 if TYPE_CHECKING:
@@ -37,8 +38,7 @@ def main(options: Namespace) -> int:
 
 def _checks(options: Namespace, config: Config, camera: Camera) -> Iterator[Check]:
     size_px, fps = Flight.size_px, Flight.fps
-    if not os.environ.get("FASTDDS_DEFAULT_PROFILES_FILE"):  # listen as the launched graph would
-        os.environ.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", str(CONFIG_DIR / "fastdds.xml"))
+    os.environ.update(large_frame_environment())  # listen as the launched graph would
     try:
         from thermobs_ros.nodes.probe import listen
 

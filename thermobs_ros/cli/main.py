@@ -161,6 +161,14 @@ def _bench(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--frames", type=int, default=90, metavar="N", help="default %(default)s")
     parser.add_argument("--peer", type=_path, metavar="F.onnx", help="an image network to time too, such as YOLO11n")
+    parser.add_argument("--ground", type=_path, metavar="IMAGE", help="a real picture from above, as the terrain")
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--cases", action="store_true", help="several sizes and scenes, one row for each")
+    mode.add_argument("--commands", action="store_true", help="whole commands, on short and long input")
+    mode.add_argument("--graph", action="store_true", help="the launched graph: drops, delay, memory and start-up")
+    parser.add_argument("--cameras", type=int, default=1, metavar="N", help="with --graph (default 1)")
+    parser.add_argument("--fps", type=float, default=30, metavar="N", help="with --graph (default 30)")
+    parser.add_argument("--seconds", type=float, default=30, metavar="S", help="with --graph (default 30)")
     parser.add_argument("--config", metavar="F", help="time these settings in place of the defaults")
 
 

@@ -2,6 +2,7 @@
 
 import time
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
@@ -10,6 +11,7 @@ import onnxruntime
 
 from thermobs_ros.core.camera import Camera
 from thermobs_ros.core.errors import InputError
+from thermobs_ros.core.own_motion import OdometrySample
 from thermobs_ros.core.params import Config
 from thermobs_ros.core.pipeline import Pipeline
 from thermobs_ros.core.warm_up import warm_up
@@ -30,9 +32,9 @@ class TimedPipeline:
         self._pipeline.on_stage_done = self._lap
         self._frames, self._since_s = 0, 0.0
 
-    def step(self, pixels: np.ndarray) -> None:
+    def step(self, pixels: np.ndarray, odometry: Sequence[OdometrySample] = ()) -> None:
         self._since_s = time.process_time()
-        self._pipeline.step(pixels, self._frames * _PERIOD_NS)
+        self._pipeline.step(pixels, self._frames * _PERIOD_NS, odometry)
         self._frames += 1
 
     def _lap(self, stage: str) -> None:
@@ -58,7 +60,7 @@ class TimedPeer:
             ) from error
         self.stage_ms["network"].clear()
 
-    def step(self, pixels: np.ndarray) -> None:
+    def step(self, pixels: np.ndarray, odometry: Sequence[OdometrySample] = ()) -> None:
         sides = zip(self._input.shape[2:], pixels.shape, strict=True)
         rows, columns = (fixed if isinstance(fixed, int) else own + -own % _PEER_STRIDE_PX for fixed, own in sides)
         grey = cv2.resize(pixels.astype(np.float32) / max(int(pixels.max()), 1), (columns, rows))

@@ -1,5 +1,6 @@
 """How a graph is set up. Each name is both a launch argument and a parameter of every node."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from thermobs_ros.core.camera import DEFAULT_CAMERA
 from thermobs_ros.core.errors import InputError
 from thermobs_ros.core.params import Config, nearest_hint
-from thermobs_ros.io.config import load_config
+from thermobs_ros.io.config import CONFIG_DIR, load_config
 from thermobs_ros.io.devices import check_device, is_device
 from thermobs_ros.io.mounts import BODY_FRAME
 from thermobs_ros.io.rig import Feed, feed_from, load_rig
@@ -70,6 +71,14 @@ def settings_from(values: Mapping[str, object]) -> Settings:
         fps,
         is_true("loop", given.get("loop", "false")),
     )
+
+
+def large_frame_environment() -> dict[str, str]:
+    """Transport and memory for large frames, unless the user has chosen their own."""
+    wanted = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(256 << 20)}
+    if not (os.environ.get("FASTDDS_DEFAULT_PROFILES_FILE") or Path("DEFAULT_FASTRTPS_PROFILES.xml").exists()):
+        wanted["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(CONFIG_DIR / "fastdds.xml")
+    return {name: value for name, value in wanted.items() if not os.environ.get(name)}
 
 
 def is_true(name: str, text: str) -> bool:
