@@ -1,5 +1,6 @@
 import importlib.util
 import os
+import signal
 
 import pytest
 
@@ -8,6 +9,8 @@ os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ.pop("ROS_STATIC_PEERS", None)
 if os.environ.get("ROS_DISTRO") == "humble":
     os.environ["ROS_LOCALHOST_ONLY"] = "1"
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it, and would pass that on
 
 if importlib.util.find_spec("rclpy") is None:
     collect_ignore_glob = ["test_*.py"]

@@ -9,9 +9,10 @@ from thermobs_ros.core.big_small import find_big_small_lines
 from thermobs_ros.core.data import Candidates, Frame
 from thermobs_ros.core.lines import no_lines
 from thermobs_ros.core.params import CandidateParams
-from thermobs_ros.core.patches import PATCH_PX, cut_patches
+from thermobs_ros.core.patches import cut_patches
 from thermobs_ros.core.ridge_lines import find_ridge_lines
 from thermobs_ros.core.status import Reason
+from thermobs_ros.core.variants import PATCH_PX
 
 # Busy ground always has more faint lines than any budget. Only losing one as strong as a clear pole is a fault.
 _STRONG_LINE = 9.0

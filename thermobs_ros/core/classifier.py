@@ -7,8 +7,8 @@ import numpy as np
 
 from thermobs_ros.core.data import TrackPatches, Verdicts
 from thermobs_ros.core.params import ClassifierParams, TemporalParams
-from thermobs_ros.core.patches import GAMMAS, gamma_variants
 from thermobs_ros.core.status import Reason
+from thermobs_ros.core.variants import GAMMAS, gamma_variants
 
 Network = Callable[[np.ndarray], np.ndarray]  # gamma variants to scores
 

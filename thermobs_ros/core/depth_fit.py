@@ -33,6 +33,10 @@ def fit_distance(
     return low, middle, high
 
 
+def warm_up_fit() -> None:
+    fit_distance(np.arange(3.0), [(np.ones(3), np.zeros(3), 1.0, 1.0)], 1.0, 2.0)
+
+
 @kernel
 def _misfit(samples: np.ndarray, inverse: np.ndarray, least_error: float) -> np.ndarray:
     """Mean absolute residual at each inverse distance, with the slope now fitted so that outliers count little."""

@@ -4,10 +4,7 @@ import numpy as np
 
 from thermobs_ros.core.kernel import kernel
 from thermobs_ros.core.lines import BASE_X, BASE_Y, CONTRAST, TOP_X, TOP_Y, WIDTH
-
-PATCH_PX = 64
-GAMMAS = (1.0, 0.5, 2.0)
-_GAMMA_TABLES = np.stack([np.linspace(0, 1, 256) ** gamma for gamma in GAMMAS]).astype(np.float32)
+from thermobs_ros.core.variants import PATCH_PX
 
 
 @kernel
@@ -27,22 +24,6 @@ def cut_patches(image: np.ndarray, lines: np.ndarray) -> np.ndarray:
         for at in range(len(values)):
             out[at] = np.int32(min(max((values[at] - low) * gain, np.float32(0)), np.float32(255)) + np.float32(0.5))
     return patches
-
-
-def gamma_variants(patches: np.ndarray) -> np.ndarray:
-    """float32 (n, 3, 64, 64) from 0 to 1, one channel for each gamma."""
-    return _look_up(patches, _GAMMA_TABLES)
-
-
-@kernel
-def _look_up(patches: np.ndarray, tables: np.ndarray) -> np.ndarray:
-    variants = np.empty((len(patches), len(tables), PATCH_PX, PATCH_PX), np.float32)
-    for index in range(len(patches)):
-        for channel in range(len(tables)):
-            source, table, out = patches[index].reshape(-1), tables[channel], variants[index, channel].reshape(-1)
-            for at in range(len(source)):
-                out[at] = table[source[at]]
-    return variants
 
 
 @kernel

@@ -5,11 +5,13 @@ from copy import deepcopy
 import numpy as np
 
 from thermobs_ros.core.camera import Camera
+from thermobs_ros.core.depth_fit import warm_up_fit
 from thermobs_ros.core.params import Config
 from thermobs_ros.core.pipeline import Pipeline
 
 
 def warm_up(config: Config | None = None) -> None:
+    warm_up_fit()
     config = deepcopy(config or Config())
     config.temporal_filter.hits = 1
 

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from thermobs_ros.core.patches import GAMMAS, PATCH_PX
+from thermobs_ros.core.variants import GAMMAS, PATCH_PX
 
 INPUT_NAME, OUTPUT_NAME = "variants", "logits"
 PATCH_SHAPE = (len(GAMMAS), PATCH_PX, PATCH_PX)

@@ -6,7 +6,7 @@ import numpy as np
 
 from thermobs_ros.core.errors import InputError
 from thermobs_ros.core.params import ClassifierParams
-from thermobs_ros.core.patches import PATCH_PX, gamma_variants
+from thermobs_ros.core.variants import PATCH_PX, gamma_variants
 from thermobs_ros.inference.batches import PatchNetwork
 from thermobs_ros.inference.onnx_runtime import OnnxNetwork
 

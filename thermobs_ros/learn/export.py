@@ -10,7 +10,7 @@ import torch
 from onnxruntime import quantization
 from torch import nn
 
-from thermobs_ros.core.patches import PATCH_PX, gamma_variants
+from thermobs_ros.core.variants import PATCH_PX, gamma_variants
 from thermobs_ros.inference.batches import INPUT_NAME, OUTPUT_NAME
 
 _WEIGHT_LEVELS = 64  # each side of zero, with reduce_range

@@ -11,7 +11,7 @@ from torch import nn
 from torch.nn import functional
 from tqdm import tqdm
 
-from thermobs_ros.core.patches import gamma_variants
+from thermobs_ros.core.variants import gamma_variants
 from thermobs_ros.io.atomic import replacing
 
 _BATCH = 128

@@ -10,9 +10,10 @@ from thermobs_ros.core.decode import quantum_of, to_counts
 from thermobs_ros.core.labels import Label
 from thermobs_ros.core.lines import BASE_X, BASE_Y, TOP_X, TOP_Y, WIDTH, separation
 from thermobs_ros.core.params import Config
-from thermobs_ros.core.patches import PATCH_PX, cut_patches
+from thermobs_ros.core.patches import cut_patches
 from thermobs_ros.core.preprocess import clean
 from thermobs_ros.core.ridge_lines import find_ridge_lines
+from thermobs_ros.core.variants import PATCH_PX
 from thermobs_ros.learn.material import Material
 from thermobs_ros.learn.scenes import random_scene
 

@@ -7,16 +7,12 @@ from functools import partial
 from typing import Any
 
 import cv2
-import numpy as np
 import rclpy
 from rclpy.exceptions import NameValidationException
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
-from thermobs_ros.core.depth_fit import fit_distance
 from thermobs_ros.core.errors import InputError
-from thermobs_ros.core.patches import PATCH_PX, gamma_variants
-from thermobs_ros.core.warm_up import warm_up
 from thermobs_ros.nodes.base import Process
 from thermobs_ros.nodes.settings import ARGUMENTS, CAMERA_STAGES, STAGES, refuse_unknown, settings_from
 
@@ -45,8 +41,8 @@ def _run(executable: str, stop: threading.Event) -> int:
     stages = list(values.get("stages") or (STAGES if executable == "graph" else [executable]))
     refuse_unknown(stages, list(STAGES))
     cv2.setNumThreads(1)
-    process.start_thread(partial(_warm_up, process, stages))
     _create_nodes(process, stages, values.get("only_camera"))
+    process.start_thread(partial(_warm_up, process, stages))
     executors = []
     for node in process.nodes:
         node.link()
@@ -94,11 +90,13 @@ def _create_nodes(process: Process, stages: list[str], only_camera: str | None) 
 
 def _warm_up(process: Process, stages: list[str]) -> None:
     if set(stages) & set(CAMERA_STAGES):
+        from thermobs_ros.core.warm_up import warm_up
+
         warm_up(process.settings.config)
-    if "classifier" in stages:
-        gamma_variants(np.zeros((1, PATCH_PX, PATCH_PX), np.uint8))
     if "fusion" in stages:
-        fit_distance(np.arange(3.0), [(np.ones(3), np.zeros(3), 1.0, 1.0)], 1.0, 2.0)
+        from thermobs_ros.core.depth_fit import warm_up_fit
+
+        warm_up_fit()
     process.is_warm.set()
 
 
