@@ -2,43 +2,69 @@
 
 import json
 from argparse import Namespace
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from thermobs_ros.cli.options import check_range, config_from
 from thermobs_ros.core.decode import to_counts
 from thermobs_ros.core.errors import InputError
+from thermobs_ros.core.params import Config
 from thermobs_ros.evaluate.approaches import evaluate_approaches
 from thermobs_ros.evaluate.labelled import evaluate_labelled
+from thermobs_ros.evaluate.robustness import evaluate_robustness
+from thermobs_ros.evaluate.sensitivity import evaluate_sensitivity
 from thermobs_ros.evaluate.simulated import evaluate_simulated
 from thermobs_ros.inference.models import load_networks
 from thermobs_ros.io.atomic import refuse_overwriting, replacing
+from thermobs_ros.io.config import load_config
 from thermobs_ros.io.images import list_images, read_image
 from thermobs_ros.io.labels import check_scenes, read_labels
+from thermobs_ros.report.bars import bars_page
 from thermobs_ros.sim.textures import ground_from
+
+_MOST_GROUNDS = 40
 
 
 def main(options: Namespace) -> None:
     config = config_from(options)
     check_range("flights", options.flights, 1, 1000)
+    if (options.labels and (options.range or options.sensitivity)) or (options.robustness and not options.labels):
+        raise InputError("--robustness needs --labels, and --range and --sensitivity use simulated flights alone")
+    if options.scenes and not options.labels:
+        raise InputError("--scenes needs --labels")
     refuse_overwriting([options.labels, options.ground, options.config and Path(options.config)], [options.out])
     networks = load_networks(config.classifier)
-    if options.labels and options.range:
-        raise InputError("labels hold no ranges; leave out --labels or --range")
-    if options.labels:
-        records = read_labels(options.labels)
-        check_scenes(options.scenes, records)
-        chosen = [record for record in records if record.scene in options.scenes or not options.scenes]
-        figures = {"real": evaluate_labelled(chosen, config, networks)}
-    else:
-        paths = list_images(options.ground) if options.ground else []
-        grounds = [ground_from(to_counts(read_image(path))) for path in paths[:: max(len(paths) // options.flights, 1)]]
-        evaluate = evaluate_approaches if options.range else evaluate_simulated
-        figures = {"simulated": evaluate(options.flights, grounds, config, networks)}
+    origin, evaluate = ("real", _on_labels(options)) if options.labels else ("simulated", _on_flights(options))
+    configs = {origin: config}
+    if options.ablation:
+        paper = load_config("paper")
+        for name, section in vars(paper).items():
+            if section != getattr(Config(), name):
+                configs[f"{origin}, with the paper's {name}"] = replace(config, **{name: section})
+        configs[f"{origin}, paper.yaml"] = paper
+    figures = {name: evaluate(one, networks) for name, one in configs.items()}
     _print(figures)
     if options.out:
         with replacing(options.out) as scratch:
-            scratch.write_text(json.dumps(figures, indent=1) + "\n")
+            text = bars_page(figures) if options.out.suffix == ".html" else json.dumps(figures, indent=1) + "\n"
+            scratch.write_text(text, encoding="utf-8")
+
+
+def _on_labels(options: Namespace) -> Callable[..., dict[str, Any]]:
+    records = read_labels(options.labels)
+    check_scenes(options.scenes, records)
+    chosen = [record for record in records if record.scene in options.scenes or not options.scenes]
+    return partial(evaluate_robustness if options.robustness else evaluate_labelled, chosen)
+
+
+def _on_flights(options: Namespace) -> Callable[..., dict[str, Any]]:
+    paths = list_images(options.ground) if options.ground else []
+    grounds = [ground_from(to_counts(read_image(path))) for path in paths[:: len(paths) // _MOST_GROUNDS + 1]]
+    evaluate = evaluate_sensitivity if options.sensitivity else evaluate_simulated
+    return partial(evaluate_approaches if options.range else evaluate, options.flights, grounds)
 
 
 def _print(figures: dict[str, Any], indent: str = "") -> None:

@@ -119,6 +119,8 @@ def _simulate(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--bank", dest="bank_deg", type=float, metavar="DEG", help="default 0")
     parser.add_argument("--turn", dest="turn_deg_s", type=float, metavar="DEG/S", help="positive right; default 0")
     parser.add_argument("--ground", type=_path, metavar="IMAGE", help="a real picture from above, as the terrain")
+    parser.add_argument("--freeze-every", dest="freeze_every_s", type=float, metavar="S", help="a shutter of 0.5 s")
+    parser.add_argument("--eight-bit", action="store_true", help="add gain control, sharpening and compression")
     parser.add_argument("--seed", type=int, metavar="N")
 
 
@@ -126,7 +128,7 @@ def _train(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", type=_path, required=True, metavar="DIR", help="for the models; an interrupted run resumes"
     )
-    parser.add_argument("--labels", type=_path, nargs="+", default=[], metavar="DIR", help="folders with a labels.json")
+    parser.add_argument("--labels", type=_path, nargs="+", default=[], metavar="F", help="line labels or COCO")
     parser.add_argument(
         "--clutter", type=_path, nargs="+", default=[], metavar="DIR", help="folders of unlabelled images"
     )
@@ -139,16 +141,18 @@ def _train(parser: argparse.ArgumentParser) -> None:
 
 def _evaluate(parser: argparse.ArgumentParser) -> None:
     data = parser.add_mutually_exclusive_group()
-    data.add_argument(
-        "--labels", type=_path, metavar="DIR", help="a folder with a labels.json; without it, simulated flights"
-    )
+    data.add_argument("--labels", type=_path, metavar="F", help="line labels or COCO; without it, simulated flights")
     data.add_argument("--ground", type=_path, metavar="DIR", help="real pictures from above, as the simulated terrain")
-    parser.add_argument("--range", action="store_true", help="score range, time to contact and threat instead")
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--range", action="store_true", help="range, time to contact and threat, simulated")
+    mode.add_argument("--sensitivity", action="store_true", help="recall by width, contrast and background, simulated")
+    mode.add_argument("--robustness", action="store_true", help="the labelled frames in bad weather and bad video")
+    parser.add_argument("--ablation", action="store_true", help="again, with each stage set as in paper.yaml")
     parser.add_argument("--scenes", nargs="+", default=[], metavar="SCENE", help="only these scenes of the labels")
     parser.add_argument(
         "--flights", type=int, default=4, metavar="N", help="simulated flights of each kind (default 4)"
     )
-    parser.add_argument("--out", type=_path, metavar="F.json", help="write the figures and each error too")
+    parser.add_argument("--out", type=_path, metavar="F", help="F.json with each error, or F.html with bar charts")
     _pipeline_options(parser)
 
 

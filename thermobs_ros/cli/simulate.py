@@ -34,6 +34,7 @@ _FLIGHT_LIMITS = {
     "bank_deg": (-90, 90),
     "turn_deg_s": (-60, 60),
     "hfov_deg": (1, 170),
+    "freeze_every_s": (1, 10_000),
     "seed": (0, 2**32),
 }
 _MAST_LIMITS = {
@@ -89,6 +90,7 @@ def _shots(flight: Flight, ground: np.ndarray | None, first_stamp_ns: int, truth
 
 def _record(truth: Truth) -> dict[str, object]:
     record = asdict(truth)
+    del record["label"]["background"]
     return record.pop("label") | record
 
 
@@ -96,7 +98,7 @@ def _flight(options: Namespace) -> Flight:
     given = {name: getattr(options, name) for name in _FLIGHT_LIMITS if getattr(options, name) is not None}
     for name, value in given.items():
         check_range(name, value, *_FLIGHT_LIMITS[name])
-    flight = Flight(**given)
+    flight = Flight(**given, is_eight_bit=options.eight_bit)
     if options.mast or options.clear:
         flight = replace(flight, masts=tuple(map(_mast, options.mast or ())))
     return replace(flight, size_px=size_from(options.size)) if options.size else flight

@@ -12,6 +12,7 @@ class Label:
     width_px: float
     kind: str = "pole"
     ignore: bool = False
+    background: str = ""
 
     @property
     def height_px(self) -> float:

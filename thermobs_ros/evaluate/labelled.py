@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +10,13 @@ import numpy as np
 from tqdm import tqdm
 
 from thermobs_ros.core.camera import DEFAULT_CAMERA, Camera
+from thermobs_ros.core.candidates import CandidateFinder
 from thermobs_ros.core.classifier import Network
 from thermobs_ros.core.data import Frame, Report
 from thermobs_ros.core.errors import InputError
 from thermobs_ros.core.params import Config
 from thermobs_ros.core.pipeline import Pipeline
+from thermobs_ros.core.preprocess import preprocess
 from thermobs_ros.core.stills import detect_still
 from thermobs_ros.evaluate.matching import match_labels
 from thermobs_ros.evaluate.rates import false_track_rate, share
@@ -29,16 +31,24 @@ _WIDTH_BINS_PX = (2, 4, 8)
 class _Tally:
     found_by_group: dict[str, list[bool]] = field(default_factory=lambda: defaultdict(list))
     false_reports: int = 0
+    candidates_found: int = 0
     empty: dict[str, list[tuple[int, float]]] = field(default_factory=lambda: defaultdict(list))  # tracks, seconds
     errors: list[dict[str, Any]] = field(default_factory=list)
 
-    def score_frame(self, record: Record, frame: Frame, report: Report) -> None:
+    def score_frame(self, record: Record, frame: Frame, report: Report, config: Config) -> None:
         lines, labels = [obstacle.lines[DEFAULT_CAMERA] for obstacle in report.obstacles], record.labels or ()
         matching = match_labels(lines, labels, frame.info.size_px[0])
         for index in (*matching.found, *matching.missed):
             limit_px = next((limit for limit in _WIDTH_BINS_PX if labels[index].width_px <= limit), None)
-            for group in ("all", f"width up to {limit_px} px" if limit_px else "wider", f"scene {record.scene}"):
+            groups = ["all", f"width up to {limit_px} px" if limit_px else "wider", f"scene {record.scene}"]
+            for group in groups + [f"against {labels[index].background}"] * bool(labels[index].background):
                 self.found_by_group[group].append(index in matching.found)
+        if not frame.info.is_fresh:  # a repeated picture, which the pipeline left alone
+            frame = preprocess(
+                Frame(replace(frame.info, is_fresh=bool(frame.counts.size)), frame.counts), config.preprocess
+            )
+        candidates = CandidateFinder(config.candidates).step(frame)
+        self.candidates_found += len(match_labels(list(candidates.lines), labels, frame.info.size_px[0]).found)
         self.false_reports += len(matching.false)
         for index in matching.missed:
             self.note("missed", record, frame, labels[index].line())
@@ -62,12 +72,12 @@ def evaluate_labelled(records: Sequence[Record], config: Config, networks: tuple
     for path, own in tqdm(by_file.items(), unit="file", disable=None, leave=False):
         if path.suffix.lower() in IMAGE_SUFFIXES:
             frame, report = detect_still(read_image(path), config, networks, Camera())
-            tally.score_frame(own[0], frame, report)
+            tally.score_frame(own[0], frame, report, config)
         elif own[0].content == "obstacles":
             wanted = {record.frame or 0: record for record in own}
             for frame, report in _replay(path, config, networks):
                 if frame.info.index in wanted:
-                    tally.score_frame(wanted.pop(frame.info.index), frame, report)
+                    tally.score_frame(wanted.pop(frame.info.index), frame, report, config)
                 if not wanted:
                     break
             else:
@@ -77,6 +87,7 @@ def evaluate_labelled(records: Sequence[Record], config: Config, networks: tuple
     found = sum(tally.found_by_group["all"])
     return {
         "recall": {group: share(sum(hits), len(hits)) for group, hits in sorted(tally.found_by_group.items())},
+        "recall of candidates alone": share(tally.candidates_found, len(tally.found_by_group["all"])),
         "precision": share(found, found + tally.false_reports),
         **{
             f"tracks in {content} clips": false_track_rate(*np.sum(clips, axis=0))

@@ -69,12 +69,12 @@ def evaluate_simulated(
     flights: int, grounds: Sequence[np.ndarray], config: Config, networks: tuple[Network, Network]
 ) -> dict[str, Any]:
     figures = {}
-    for name, flight in tqdm(SCENARIOS.items(), unit="scenario", disable=None, leave=False):
+    for number, (name, flight) in enumerate(tqdm(SCENARIOS.items(), unit="scenario", disable=None, leave=False)):
         scores = [
             score_flight(
                 replace(flight, seed=seed), grounds[seed % len(grounds)] if grounds else None, config, networks
             )
-            for seed in range(flights)
+            for seed in range(number * flights, (number + 1) * flights)
         ]
         false_tracks = false_track_rate(sum(count for _, count in scores), flights * flight.frames / flight.fps)
         figures[name] = _figures([mast for masts, _ in scores for mast in masts]) | {"false tracks": false_tracks}

@@ -20,10 +20,12 @@ class Record:
 
 
 def read_labels(path: Path) -> list[Record]:
-    """`path` is a labels file, or the folder that holds `labels.json`."""
+    """`path` is a labels file of our own or COCO's form, or the folder that holds `labels.json`."""
     path = path / "labels.json" if path.is_dir() else path
     try:
-        return [_record(entry, path.parent) for entry in json.loads(path.read_bytes())["records"]]
+        content = json.loads(path.read_bytes())
+        entries = _coco_entries(content, path.parent) if "images" in content else content["records"]
+        return [_record(entry, path.parent) for entry in entries]
     except KeyError as error:
         raise InputError(f"{path}: a record has no {error}") from error
     except (ValueError, TypeError) as error:
@@ -36,6 +38,24 @@ def check_scenes(names: Sequence[str], records: Sequence[Record]) -> None:
         raise InputError(f"no scene is called '{name}'{nearest_hint(name, scenes)}")
 
 
+def _coco_entries(content: dict, folder: Path) -> list[dict]:
+    """Every box is an upright obstacle, and a crowd counts neither way. An image's folder is its scene."""
+    entries = {}
+    for image in content["images"]:
+        name = Path(image["file_name"])
+        file = name if (folder / name).exists() else "images" / name
+        entries[image["id"]] = {"file": file, "scene": name.parent.name, "content": "clear", "obstacles": []}
+    for box in content["annotations"]:
+        if box["image_id"] not in entries:
+            raise ValueError(f"an annotation names the image {box['image_id']}, which is not listed")
+        entry, (left, top, width, height) = entries[box["image_id"]], box["bbox"]
+        x = left + width / 2 - 0.5  # COCO counts from the first pixel's corner, and we from its centre
+        ends = {"top": [x, top - 0.5], "base": [x, top + height - 0.5]}
+        entry["obstacles"].append(ends | {"width_px": width, "ignore": box.get("iscrowd")})
+        entry["content"] = "obstacles"
+    return list(entries.values())
+
+
 def _record(entry: dict, folder: Path) -> Record:
     if entry["content"] not in ("obstacles", "clear", "trees"):
         raise ValueError(f"content must be obstacles, clear or trees, not {entry['content']!r}")
@@ -46,6 +66,7 @@ def _record(entry: dict, folder: Path) -> Record:
             float(one["width_px"]),
             one.get("kind", "pole"),
             bool(one.get("ignore")),
+            str(one.get("background", "")),
         )
         for one in entry.get("obstacles", ())
     )

@@ -13,6 +13,7 @@ from tqdm import tqdm
 
 from thermobs_ros.core.variants import gamma_variants
 from thermobs_ros.io.atomic import replacing
+from thermobs_ros.learn.networks import ResNet50
 
 _BATCH = 128
 _CHECKPOINT_EVERY_S = 180
@@ -71,6 +72,22 @@ def _augmented(patches: np.ndarray, rng: np.random.Generator) -> torch.Tensor:
     for index in np.flatnonzero(rng.random(len(patches)) < _SINGLE_GAMMA_SHARE):
         variants[index] = variants[index, rng.integers(3)]
     return torch.from_numpy(variants).to(_DEVICE)
+
+
+def calibrate(network: ResNet50, patches: np.ndarray, classes: np.ndarray) -> None:
+    """Platt scaling, folded into the last layer: of fresh patches that score 0.8, about 80% are then obstacles."""
+    logits = torch.from_numpy(predict(network, patches)).logit(1e-6)
+    scale, shift = torch.ones((), requires_grad=True), torch.zeros((), requires_grad=True)
+    optimiser = torch.optim.Adam([scale, shift], 0.01)
+    for _ in range(300):
+        optimiser.zero_grad()
+        functional.binary_cross_entropy_with_logits(
+            scale * logits + shift, torch.from_numpy(classes).float()
+        ).backward()
+        optimiser.step()
+    with torch.no_grad():
+        network.head.weight.mul_(scale.item())
+        network.head.bias.mul_(scale.item()).add_(shift.item())
 
 
 @torch.no_grad()

@@ -16,6 +16,7 @@ from thermobs_ros.core.ridge_lines import find_ridge_lines
 from thermobs_ros.core.variants import PATCH_PX
 from thermobs_ros.learn.material import Material
 from thermobs_ros.learn.scenes import random_scene
+from thermobs_ros.sim.corruptions import CORRUPTIONS, SEVERITIES, corrupted
 
 CLUTTER, OBSTACLE, DOUBTFUL = 0, 1, -1
 _OPEN_KINDS = ("lattice_tower", "pylon", "crane", "tower")  # a leg of one is neither its axis nor clutter
@@ -23,7 +24,11 @@ _EASY_CLUTTER_SHARE = 0.06
 
 
 def harvest(
-    material: Material, count: int, rng: Generator, miner: Callable[[np.ndarray], np.ndarray] | None = None
+    material: Material,
+    count: int,
+    rng: Generator,
+    miner: Callable[[np.ndarray], np.ndarray] | None = None,
+    corrupted_share: float = 0.0,
 ) -> tuple[np.ndarray, np.ndarray]:
     """`count` patches and their classes, shuffled. A `miner` scores patches, and the clutter that fools it is kept."""
     config = Config()
@@ -32,6 +37,8 @@ def harvest(
     with tqdm(total=count, desc="patches", unit="patch", disable=None) as progress:
         while filled < count:
             pixels, labels = random_scene(material, rng)
+            if corrupted_share and rng.random() < corrupted_share:
+                pixels = corrupted(pixels, rng.choice(list(CORRUPTIONS)), rng.choice(SEVERITIES), rng)
             counts = to_counts(pixels)
             image = clean(counts, config.preprocess)
             lines, _ = find_ridge_lines(image, quantum_of(counts), config.candidates)

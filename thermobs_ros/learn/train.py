@@ -1,4 +1,4 @@
-"""The whole recipe: mine patches, train ResNet50, distil its gate, export and check."""
+"""The whole recipe: mine patches, train ResNet50, harden it against bad weather, distil its gate, export and check."""
 
 import json
 from collections.abc import Callable
@@ -11,18 +11,20 @@ import torch
 from huggingface_hub import hf_hub_download
 
 from thermobs_ros.core.errors import InputError
+from thermobs_ros.core.params import ClassifierParams
 from thermobs_ros.core.variants import gamma_variants
 from thermobs_ros.inference.models import CLASSIFIER_FILE, GATE_FILE
 from thermobs_ros.inference.onnx_runtime import OnnxNetwork
 from thermobs_ros.io.atomic import replacing
 from thermobs_ros.learn.export import export_float, export_int8
-from thermobs_ros.learn.fit import fit, predict
+from thermobs_ros.learn.fit import calibrate, fit, predict
 from thermobs_ros.learn.harvest import harvest
 from thermobs_ros.learn.material import load_material
 from thermobs_ros.learn.networks import PRETRAINED, Gate, ResNet50
 
 _MAX_EXPORT_ERROR = 0.03  # mean difference in score between the int8 and the float network
-_MAX_DISTILLED_PATCHES = 150_000
+_MAX_DISTILLED_PATCHES = 180_000
+_CORRUPTED_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -48,11 +50,13 @@ def train(recipe: Recipe, out_dir: Path) -> dict[str, float]:
     resnet.start_from(Path(recipe.weights or hf_hub_download(PRETRAINED, "model.safetensors")))
 
     def patch_set(
-        number: int, count: int, miner: Callable[[np.ndarray], np.ndarray] | None
+        number: int, count: int, miner: Callable[[np.ndarray], np.ndarray] | None, corrupted_share: float = 0.0
     ) -> tuple[np.ndarray, np.ndarray]:
         path = work / f"patches_{number}.npz"
         if not path.exists():
-            patches, classes = harvest(material(), count, np.random.default_rng([recipe.seed, number]), miner)
+            patches, classes = harvest(
+                material(), count, np.random.default_rng([recipe.seed, number]), miner, corrupted_share
+            )
             with replacing(path) as scratch:
                 np.savez(scratch, patches=patches, classes=classes)
         with np.load(path) as saved:
@@ -63,16 +67,19 @@ def train(recipe: Recipe, out_dir: Path) -> dict[str, float]:
     patches, classes = patch_set(1, recipe.patches, partial(predict, gate))
     check_patches, check_classes = patch_set(2, min(max(recipe.patches // 20, 16), 5000), partial(predict, gate))
     fit(resnet, patches, classes, recipe.epochs, 1e-3, work / "resnet50.pt")
+    hard_patches, hard_classes = patch_set(3, max(recipe.patches // 5, 16), partial(predict, gate), _CORRUPTED_SHARE)
+    fit(resnet, hard_patches, hard_classes, recipe.epochs, 1.5e-4, work / "hardened.pt")
+    calibrate(resnet, check_patches, check_classes)
     float_scores = predict(resnet, check_patches)
 
     with replacing(out_dir / CLASSIFIER_FILE) as resnet_path, replacing(out_dir / GATE_FILE) as gate_path:
-        export_int8(resnet, patches[:8192], resnet_path)
+        export_int8(resnet, hard_patches[:8192], resnet_path)
         teacher = OnnxNetwork(resnet_path, "cpu", torch.get_num_threads())
         scores = _scores(teacher, check_patches)
         export_error = float(np.abs(scores - float_scores).mean())
         if export_error > _MAX_EXPORT_ERROR:
             raise InputError(f"the int8 scores differ from the float ones by {export_error:.3f}; train for longer")
-        lessons = np.concatenate([plain[0], patches[:_MAX_DISTILLED_PATCHES]])[:_MAX_DISTILLED_PATCHES]
+        lessons = np.concatenate([part[: _MAX_DISTILLED_PATCHES // 3] for part in (plain[0], patches, hard_patches)])
         fit(gate, lessons, _scores(teacher, lessons), 8, 3e-3, work / "gate.pt")
         export_float(gate, gate_path)
         gate_scores = _scores(OnnxNetwork(gate_path, "cpu", 1), check_patches)
@@ -101,9 +108,11 @@ def _curves(scores: np.ndarray, gate_scores: np.ndarray, is_obstacle: np.ndarray
         return round(float(passes[among].sum() / max(among.sum(), 1)), 4)
 
     curves = {}
-    for threshold in (0.5, 0.7, 0.8, 0.9, 0.95):
+    for threshold in (0.5, 0.6, 0.7, 0.8, 0.9, 0.95):
         curves[f"obstacles_over_{threshold}"] = share(scores >= threshold, is_obstacle)
         curves[f"hard_clutter_over_{threshold}"] = share(scores >= threshold, ~is_obstacle)
-    for threshold in (0.02, 0.05, 0.1, 0.2):
-        curves[f"hits_kept_by_gate_at_{threshold}"] = share(gate_scores >= threshold, scores >= 0.8)
+    for threshold in (0.05, 0.1, 0.2, 0.3):
+        curves[f"hits_kept_by_gate_at_{threshold}"] = share(
+            gate_scores >= threshold, scores >= ClassifierParams.min_score
+        )
     return curves

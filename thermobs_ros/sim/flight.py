@@ -4,19 +4,22 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from thermobs_ros.core.calibration import from_hfov
 from thermobs_ros.core.labels import Label
 from thermobs_ros.core.rotation import bearing_of, camera_rotation
 from thermobs_ros.sim.draw import HEAT0
-from thermobs_ros.sim.sensor import Sensor, SensorModel
+from thermobs_ros.sim.sensor import Sensor, SensorModel, as_video, compressed
 from thermobs_ros.sim.shapes import OBSTACLES
 from thermobs_ros.sim.textures import farmland, fractal_noise
 from thermobs_ros.sim.world import Structure, View, World
 
 _GROUND_DEVIATION_K = 0.6
 _GRAVITY_M_S2 = 9.81
+_THERMAL_LAG_S = 0.01
+_FREEZE_S = 0.5
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,8 @@ class Flight:
     turn_deg_s: float = 0.0  # positive right
     mount_yaw_deg: float = 0.0
     start_s: float = 0.0
+    freeze_every_s: float = math.inf
+    is_eight_bit: bool = False  # through gain control, sharpening and compression
     seed: int = 0
 
     def time_s(self, index: int) -> float:
@@ -84,7 +89,7 @@ class Truth:
 
 
 def fly(flight: Flight, ground: np.ndarray | None = None) -> Iterator[tuple[np.ndarray, list[Truth]]]:
-    """Each frame's 14-bit counts, and the masts in view. `ground` is a square texture of unit deviation."""
+    """Each frame's 14-bit counts or 8-bit video, and the masts in view. `ground` is a square texture of unit deviation."""
     rng = np.random.default_rng(flight.seed)
     ground = farmland(rng) if ground is None else ground
     world = World(ground * _GROUND_DEVIATION_K, 1.5, fractal_noise(rng, 512, 512), -18.0, -3.0, 15000.0)
@@ -96,13 +101,21 @@ def fly(flight: Flight, ground: np.ndarray | None = None) -> Iterator[tuple[np.n
         world.structures.append(Structure(mast.kind, foot_m, mast.height_m, mast.width_m, members))
     shape, focal_px = flight.size_px[::-1], from_hfov(flight.hfov_deg, flight.size_px).intrinsics_px[0]
     sensor, mount = Sensor(SensorModel(), shape, rng), camera_rotation(math.radians(flight.mount_yaw_deg), 0, 0)
+    lag, scene_k = math.exp(-1 / (flight.fps * _THERMAL_LAG_S)), np.empty(0)
     for index in range(flight.frames):
         world_from_body = flight.world_from_body(flight.time_s(index))
         view = View(flight.position_m(flight.time_s(index)), world_from_body @ mount, focal_px, shape)
         truths = (
             _truth(number, structure, view, world_from_body) for number, structure in enumerate(world.structures, 1)
         )
-        yield sensor.expose(world.render(view), rng), [truth for truth in truths if truth]
+        if not index or index / flight.fps % flight.freeze_every_s < flight.freeze_every_s - _FREEZE_S:
+            now_k = world.render(view)
+            scene_k = cv2.addWeighted(now_k, 1 - lag, scene_k, lag, 0) if index else now_k
+            counts = sensor.expose(scene_k, rng)
+            if flight.is_eight_bit:
+                settings = np.random.default_rng(flight.seed)  # the same for every frame
+                counts = compressed(as_video(counts, settings), settings)
+        yield counts, [truth for truth in truths if truth]
 
 
 def _truth(number: int, structure: Structure, view: View, world_from_body: np.ndarray) -> Truth | None:

@@ -1,0 +1,44 @@
+"""Recall of simulated poles by width, contrast and background, one second after they come into view."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+from tqdm import tqdm
+
+from thermobs_ros.core.calibration import from_hfov
+from thermobs_ros.core.classifier import Network
+from thermobs_ros.core.params import Config
+from thermobs_ros.evaluate.rates import share
+from thermobs_ros.evaluate.simulated import score_flight
+from thermobs_ros.sim.flight import Flight, Mast
+
+_WIDTHS_PX = (0.25, 0.5, 1, 2, 4)
+_CONTRASTS_K = (-2, 0.5, 1, 2, 4)
+_ALTITUDES_M = {"sky and terrain": 25, "terrain alone": 70}
+_RANGE_M = 600
+
+
+def evaluate_sensitivity(
+    flights: int, grounds: Sequence[np.ndarray], config: Config, networks: tuple[Network, Network]
+) -> dict[str, dict[str, str]]:
+    metres_per_px = _RANGE_M / from_hfov(Flight.hfov_deg, Flight.size_px).intrinsics_px[0]
+    found: dict[str, dict[str, list[bool]]] = defaultdict(lambda: defaultdict(list))
+    kinds = list(product(_ALTITUDES_M, _CONTRASTS_K, range(flights)))
+    for seed, (background, contrast_k, _) in enumerate(tqdm(kinds, unit="flight", disable=None, leave=False)):
+        masts = (Mast(5 * n - 10, _RANGE_M, 45, px * metres_per_px, contrast_k) for n, px in enumerate(_WIDTHS_PX))
+        flight = Flight(tuple(masts), frames=round(Flight.fps), altitude_m=_ALTITUDES_M[background], seed=seed)
+        sightings, _ = score_flight(flight, grounds[seed % len(grounds)] if grounds else None, config, networks)
+        for width_px, mast in zip(_WIDTHS_PX, sightings, strict=True):
+            groups = [f"{width_px} px", f"{contrast_k:+} K"]
+            for group in groups + ["1 px and 2 K or more"] * (width_px >= 1 and abs(contrast_k) >= 2):
+                found[f"confirmed in 1 s against {background}"][group].append(bool(mast.ids))
+    return {
+        name: {group: share(sum(hits), len(hits)) for group, hits in sorted(groups.items(), key=_by_unit)}
+        for name, groups in found.items()
+    }
+
+
+def _by_unit(item: tuple[str, list[bool]]) -> str:
+    return item[0].split()[-1]
