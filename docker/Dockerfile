@@ -21,12 +21,15 @@ RUN export DEBIAN_FRONTEND=noninteractive && . /etc/os-release \
 
 WORKDIR /opt/thermobs
 COPY . .
+# Compiled kernels stay in the image, so that they can never be older than its code.
+ENV NUMBA_CACHE_DIR=/opt/numba
 # The constraints that some NVIDIA images set would forbid numpy 1. pycuda compiles against nvcc.
 # hadolint ignore=SC1090,SC1091,DL3013,SC2086
 RUN . "/opt/ros/${ROS_DISTRO}/setup.bash" && export PIP_CONSTRAINT="" PIP_NO_CACHE_DIR=1 && make env \
-    && . .env/setup.bash && PATH="/usr/local/cuda/bin:${PATH}" pip install --no-cache-dir 'numpy<2' ${GPU_PACKAGES}
+    && . .env/setup.bash && PATH="/usr/local/cuda/bin:${PATH}" pip install --no-cache-dir 'numpy<2' ${GPU_PACKAGES} \
+    && chmod -R a+rwX /opt/numba
 
-ENV XDG_CACHE_HOME=/cache NUMBA_CACHE_DIR=/cache/numba ROS_HOME=/tmp/ros
+ENV XDG_CACHE_HOME=/cache ROS_HOME=/tmp/ros
 RUN install -d -m 1777 /cache
 ENTRYPOINT ["/bin/bash", "-c", ". /opt/thermobs/.env/setup.bash && exec \"$@\"", "--"]
 CMD ["ros2", "launch", "thermobs_ros", "mono.launch.py"]

@@ -13,7 +13,7 @@ x-common: &common
     - NVIDIA_VISIBLE_DEVICES=all
     - NVIDIA_DRIVER_CAPABILITIES=all
   volumes:
-    - cache:/cache # TensorRT engines and compiled kernels, which take minutes to make
+    - cache:/cache # TensorRT engines, which take minutes to make
     - /tmp/.X11-unix:/tmp/.X11-unix:ro
     - ${DATA_DIR:-.}:/data
 

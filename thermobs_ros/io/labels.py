@@ -40,7 +40,7 @@ def check_scenes(names: Sequence[str], records: Sequence[Record]) -> None:
 
 def _coco_entries(content: dict, folder: Path) -> list[dict]:
     """Every box is an upright obstacle, and a crowd counts neither way. An image's folder is its scene."""
-    entries = {}
+    entries: dict[object, dict] = {}
     for image in content["images"]:
         name = Path(image["file_name"])
         file = name if (folder / name).exists() else "images" / name

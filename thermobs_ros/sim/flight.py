@@ -89,7 +89,7 @@ class Truth:
 
 
 def fly(flight: Flight, ground: np.ndarray | None = None) -> Iterator[tuple[np.ndarray, list[Truth]]]:
-    """Each frame's 14-bit counts or 8-bit video, and the masts in view. `ground` is a square texture of unit deviation."""
+    """Each frame's pixels, and the masts in view. `ground` is a square texture of unit deviation."""
     rng = np.random.default_rng(flight.seed)
     ground = farmland(rng) if ground is None else ground
     world = World(ground * _GROUND_DEVIATION_K, 1.5, fractal_noise(rng, 512, 512), -18.0, -3.0, 15000.0)

@@ -1,0 +1,35 @@
+"""Prints docs/parameters.md from the declarations in the code."""
+
+from thermobs_ros.core.params import Config
+from thermobs_ros.nodes.settings import ARGUMENTS
+
+print("""# Parameters
+
+Made by `python tools/parameter_page.py > docs/parameters.md`.
+
+## Launch arguments
+
+The executables take the same names as parameters. The launch files also take `namespace`, `use_sim_time` and `rviz`.
+
+| name | meaning |
+|---|---|""")
+for name, text in ARGUMENTS.items():
+    print(f"| `{name}` | {text} |")
+print("""
+## Stage settings
+
+Set them in a YAML file (`config:=F` or `--config F`), as launch arguments (`classifier.min_score:=0.9`), or in flight
+on the stage's own node (`ros2 param set /classifier classifier.min_score 0.9`). `threat.*` belongs to `/fusion`.
+Those marked * are fixed once started. A node that is restarted goes back to the settings of the launch.
+
+```yaml
+classifier:
+  min_score: 0.9
+```
+
+| name | default | range | meaning |
+|---|---|---|---|""")
+for name, declared in Config().declarations().items():
+    about, default = declared.metadata, str(declared.default).lower()
+    allowed = " to ".join(map(str, about.get("range", ()))) or ", ".join(about.get("choices", ()))
+    print(f"| `{name}`{' *' * about['fixed']} | {default} | {allowed} | {about['text']} |")
