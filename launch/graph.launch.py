@@ -23,7 +23,6 @@ from thermobs_ros.nodes.settings import (
     large_frame_environment,
     refuse_unknown,
     settings_from,
-    typed,
 )
 
 _LAUNCH_ARGUMENTS = {
@@ -54,7 +53,9 @@ def _start(context: LaunchContext) -> list[Node]:
             [*ARGUMENTS, *_LAUNCH_ARGUMENTS, *stage_names],
         )
     values = {name: given[name] for name in ARGUMENTS if given[name]} | {
-        name: typed(name, given[name]) for name in stage_names if name in given
+        name: is_true(name, given[name]) if isinstance(Config().get(name), bool) else given[name]
+        for name in stage_names
+        if name in given
     }
     settings = settings_from(values)  # a mistake stops here, in one line, before any process starts
     parameters = {name: ParameterValue(value, value_type=type(value)) for name, value in values.items()}

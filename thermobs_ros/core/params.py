@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import Field, dataclass, field, fields
 from typing import Any
 
@@ -151,12 +152,15 @@ def _checked(name: str, declared: Field[Any], value: Any) -> Any:
     kind: Any = type(declared.default)
     if "range" in declared.metadata:
         low, high = declared.metadata["range"]
+        with suppress(ValueError):
+            value = float(value) if isinstance(value, str) else value
         is_number = isinstance(value, int | float) and not isinstance(value, bool)
         if not (is_number and low <= value <= high and kind(value) == value):
             wanted = "a whole number" if kind is int else "a number"
             raise InputError(f"{name} must be {wanted} from {low} to {high}, not {value!r}")
         return kind(value)
     choices = declared.metadata.get("choices")
+    value = str(value).lower() if choices else value
     if choices and value not in choices:
         raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
     if not isinstance(value, kind):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from thermobs_ros.core.calibration import check_hfov
 from thermobs_ros.core.camera import Camera
@@ -81,7 +81,8 @@ def _known(settings: object, keys: Collection[str]) -> dict[str, Any]:
 
 
 def _mount_rad(mount: object) -> tuple[float, ...]:
-    given = _known(mount, _MOUNT_KEYS)
+    _known(mount, _MOUNT_KEYS)
+    given = cast(dict[str, object], mount)  # an angle left blank is a mistake, not a zero
     return tuple(math.radians(_degrees(key, given.get(key, 0))) for key in _MOUNT_KEYS)
 
 

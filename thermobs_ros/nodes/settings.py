@@ -91,14 +91,3 @@ def refuse_unknown(names: list[str], known: list[str]) -> None:
     for name in names:
         if name not in known:
             raise InputError(f"unknown setting '{name}'{nearest_hint(name, known)}")
-
-
-def typed(name: str, text: str) -> object:
-    """A launch argument's text, as the type of the stage parameter that it names."""
-    kind = type(Config().get(name))
-    if kind is bool:
-        return is_true(name, text)
-    try:
-        return text if kind is str else float(text)
-    except ValueError:
-        raise InputError(f"{name} must be a number, not '{text}'") from None
