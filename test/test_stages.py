@@ -112,6 +112,22 @@ def test_ids_outlast_a_shutter_freeze(turn_deg_s, is_gap):
     assert [one.id for one in reports[84].obstacles if not one.is_coasting] == ids(reports[29])
 
 
+@pytest.mark.parametrize("first_row", [0, 60])
+def test_thin_pole_as_tall_as_the_frame_is_not_taken_for_a_stripe(first_row):
+    rng, scene = np.random.default_rng(0), np.linspace(7000, 8000, 768)[:, None] + np.zeros(320)
+    scene[first_row:700, 158:163] += [2, 35, 130, 35, 2]
+    stripes = rng.normal(0, 4, 320)
+    (obstacle,) = replay((scene + stripes + rng.normal(0, 6, scene.shape)).astype(np.uint16) for _ in range(20))[
+        -1
+    ].obstacles
+    assert obstacle.lines["front"][[TOP_X, TOP_Y, BASE_Y]] == pytest.approx([160, first_row, 700], abs=6)
+
+
+def test_forty_poles_are_all_confirmed_without_waiting_for_the_allowance():
+    masts = tuple(Mast(-17 + 0.87 * number, 400, 40, 0.8, 4) for number in range(40))
+    assert len(replay(frames_of(Flight(masts, frames=45, speed_m_s=10, weave_deg=0.3)))[-1].obstacles) == 40
+
+
 def test_one_frozen_picture_cannot_confirm_itself():
     assert not any(report.obstacles for report in replay([frames_of()[0]] * 40))
 

@@ -25,7 +25,7 @@ from thermobs_ros.sim.textures import ground_from
 
 _TURN_FRAMES = 15  # contenders take turns, so that a change in the machine's load falls on them all
 _SIZES_PX = ((160, 120), (640, 512), (1024, 768), (1280, 1024))
-_POLES = tuple(Mast(-18 + 0.18 * number, 700 + number * 37 % 500, 40) for number in range(200))
+_POLES = tuple(Mast(-16 + 0.16 * number, 600 * 1.35 ** (number % 5), 30, 0.6, 4) for number in range(200))
 _MOST_GRAPH_FRAMES = 300  # they are held in memory
 
 Frames = Iterator[tuple[np.ndarray, Sequence[OdometrySample]]]
@@ -105,7 +105,9 @@ def _cases_table(flight: Flight, ground: np.ndarray | None, options: Namespace) 
     cases = {f"{x}x{y}": _simulated(replace(flight, size_px=(x, y)), ground) for x, y in _SIZES_PX}
     cases["with range"] = _simulated(flight, ground, has_odometry=True)
     cases["empty sky"] = _simulated(replace(flight, masts=(), altitude_m=5000), ground)
-    cases["200 poles, with range"] = _simulated(replace(flight, masts=_POLES), ground, has_odometry=True)
+    cases["200 poles, with range"] = _simulated(
+        replace(flight, masts=_POLES, altitude_m=100), ground, has_odometry=True
+    )
     if options.input:
         cases[options.input.name] = islice(_recorded(options.input, flight.size_px), options.frames)
     table = {}

@@ -14,7 +14,8 @@ Network = Callable[[np.ndarray], np.ndarray]  # gamma variants to scores
 
 _GATED_WAIT_ROUNDS = 2
 _LONGEST_WAIT_ROUNDS = 5
-_BEHIND_ROUNDS = 8
+_CONFIRMED_WAIT_ROUNDS = 12
+_BEHIND_ROUNDS = 6
 _FORGET_ROUNDS = 20
 _NEAR_MISS = 0.4  # of the score for a hit
 
@@ -55,9 +56,8 @@ class Classifier:
         chosen = np.flatnonzero(~is_gated)
         if is_rationed:
             chosen, waiting = self._ration(chosen, [needs[index] for index in due[chosen]], scores[chosen])
-            if any(
-                self._round - needs[index].due_round > _BEHIND_ROUNDS for index in due[waiting[scores[waiting] > 0.5]]
-            ):
+            likely = (needs[index] for index in due[waiting[scores[waiting] > params.min_score]])
+            if any(self._round - need.due_round > _BEHIND_ROUNDS for need in likely if not self._is_settled(need)):
                 info = info.with_reason(Reason.CLASSIFIER_BEHIND)
         if len(chosen):
             scores[chosen] = self._judge(request.patches[due[chosen]])
@@ -83,12 +83,18 @@ class Classifier:
         self._allowance = min(self._allowance + params.patches_per_round, hits * params.burst_patches)
         # Oldest need first, with a head start for the likely and the half confirmed.
         urgency = [
-            self._round - need.due_round + (4 if 0 < need.streak < hits else -2 * (need.streak != 0)) for need in needs
+            (self._round - need.due_round) / 4 - 2
+            if self._is_settled(need)
+            else self._round - need.due_round + 4 * (need.streak > 0)
+            for need in needs
         ]
         order = indices[np.argsort(-(np.array(urgency) + 4 * gate_scores), kind="stable")]
         count = min(len(order), self._allowance, params.burst_patches)
         self._allowance -= count
         return order[:count], order[count:]
+
+    def _is_settled(self, need: _Need) -> bool:
+        return not 0 <= need.streak < self._temporal.hits
 
     def _judge(self, patches: np.ndarray) -> np.ndarray:
         variants = gamma_variants(patches)
@@ -100,7 +106,8 @@ class Classifier:
     def _reschedule(self, need: _Need, score: float, is_hit: bool, is_gated: bool) -> None:
         if is_hit:
             need.streak = max(need.streak, 0) + 1
-            wait = 1 if need.streak < self._temporal.hits else _LONGEST_WAIT_ROUNDS
+            self._allowance += need.streak <= self._temporal.hits  # the allowance is for clutter: obstacles go free
+            wait = _CONFIRMED_WAIT_ROUNDS if self._is_settled(need) else 1
         elif is_gated:
             need.streak, wait = min(need.streak, 0), _GATED_WAIT_ROUNDS
         elif score >= _NEAR_MISS * self._params.min_score:

@@ -34,7 +34,7 @@ def _resample(image: np.ndarray, line: np.ndarray, values: np.ndarray) -> None:
     length_px = max(np.hypot(run_x, run_y), 1.0)
     along_x, along_y = run_x / length_px, run_y / length_px
     along_step = max(1.6 * length_px, 48.0) / PATCH_PX
-    across_step = max(1.0, line[WIDTH] / 5, along_step / 4)
+    across_step = max(1.0, line[WIDTH] / 5, min(along_step / 4, 1.5))  # wider steps would miss a thin line
     step_x, step_y = np.float32(along_y * across_step), np.float32(-along_x * across_step)
     # Several image rows go into one patch row, which lifts a long faint line out of the noise.
     passes = min(int(along_step + 0.6), 4)

@@ -81,7 +81,7 @@ def _agreed_steps(steps: np.ndarray) -> np.ndarray:
     limit = _OUTLIER_SIGMAS * sigma
     for x in range(columns):
         if abs(agreed[x]) > limit:
-            kept[x] = 0
+            kept[max(x - 1, 0) : x + 2] = 0  # with the skirts that blur gives a pole
     for x in range(columns - 1):
         for back in range(x + 1, min(x + 3, columns)):
             if abs(agreed[x]) > limit and _is_bad_column(steps, agreed, x, back):
