@@ -132,6 +132,7 @@ def _train(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--clutter", type=_path, nargs="+", default=[], metavar="DIR", help="folders of unlabelled images"
     )
+    parser.add_argument("--marks", type=_path, metavar="F.csv", help="single labelled lines in the --clutter images")
     parser.add_argument("--hold-out", nargs="+", default=[], metavar="SCENE", help="scenes to leave out")
     parser.add_argument("--patches", type=int, default=700_000, metavar="N", help="default %(default)s")
     parser.add_argument("--epochs", type=float, default=1.0, metavar="N", help="default %(default)s")

@@ -16,7 +16,7 @@ def main(options: Namespace) -> None:
     except ModuleNotFoundError as error:
         raise InputError(f"training needs {error.name}; run pip install 'thermobs_ros[train]'") from error
     labels, clutter = ([str(path.resolve()) for path in paths] for paths in (options.labels, options.clutter))
-    weights = options.weights and str(options.weights.resolve(strict=True))
-    recipe = Recipe(labels, clutter, options.hold_out, options.patches, options.epochs, options.seed, weights)
+    weights, marks = (path and str(path.resolve(strict=True)) for path in (options.weights, options.marks))
+    recipe = Recipe(labels, clutter, options.hold_out, options.patches, options.epochs, options.seed, weights, marks)
     print(json.dumps(train(recipe, options.out), indent=1))
     print(f"To fly it, set classifier.model_dir to {options.out}")

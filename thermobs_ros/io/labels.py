@@ -1,5 +1,6 @@
 """Reads a folder of labelled clips and stills. docs/training.md gives the format."""
 
+import csv
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -30,6 +31,23 @@ def read_labels(path: Path) -> list[Record]:
         raise InputError(f"{path}: a record has no {error}") from error
     except (ValueError, TypeError) as error:
         raise InputError(f"{path} is not a labels file: {error}") from error
+
+
+def read_marks(path: Path) -> list[tuple[str, Label]]:
+    """Single lines in otherwise unlabelled images, by file name. Each label's kind is `obstacle` or `clutter`."""
+    marks = []
+    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+        rows = csv.DictReader(file, skipinitialspace=True)
+        for row in rows:
+            try:
+                top, base = (_point([row[f"{end}_x"], row[f"{end}_y"]]) for end in ("top", "base"))
+                if row["class"] not in ("obstacle", "clutter"):
+                    raise ValueError(f"class must be obstacle or clutter, not {row['class']!r}")
+                marks.append((row["file"], Label(top, base, float(row["width_px"]), row["class"])))
+            except (KeyError, ValueError, TypeError) as error:
+                problem = f"it has no column {error}" if isinstance(error, KeyError) else error
+                raise InputError(f"line {rows.line_num} of {path} is not a mark: {problem}") from error
+    return marks
 
 
 def check_scenes(names: Sequence[str], records: Sequence[Record]) -> None:
@@ -76,6 +94,6 @@ def _record(entry: dict, folder: Path) -> Record:
     )
 
 
-def _point(pair: list[float]) -> tuple[float, float]:
+def _point(pair: Sequence[float | str]) -> tuple[float, float]:
     x, y = pair
     return float(x), float(y)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+import cv2
 import numpy as np
 from numpy.random import Generator
 from tqdm import tqdm
@@ -15,7 +16,7 @@ from thermobs_ros.core.preprocess import clean
 from thermobs_ros.core.ridge_lines import find_ridge_lines
 from thermobs_ros.core.variants import PATCH_PX
 from thermobs_ros.learn.material import Material
-from thermobs_ros.learn.scenes import random_scene
+from thermobs_ros.learn.scenes import marked_scene, random_scene
 from thermobs_ros.sim.corruptions import CORRUPTIONS, SEVERITIES, corrupted
 
 CLUTTER, OBSTACLE, DOUBTFUL = 0, 1, -1
@@ -31,7 +32,6 @@ def harvest(
     corrupted_share: float = 0.0,
 ) -> tuple[np.ndarray, np.ndarray]:
     """`count` patches and their classes, shuffled. A `miner` scores patches, and the clutter that fools it is kept."""
-    config = Config()
     patches, classes = np.empty((count, PATCH_PX, PATCH_PX), np.uint8), np.empty(count, np.int8)
     slots, filled = rng.permutation(count), 0
     with tqdm(total=count, desc="patches", unit="patch", disable=None) as progress:
@@ -39,12 +39,10 @@ def harvest(
             pixels, labels = random_scene(material, rng)
             if corrupted_share and rng.random() < corrupted_share:
                 pixels = corrupted(pixels, rng.choice(list(CORRUPTIONS)), rng.choice(SEVERITIES), rng)
-            counts = to_counts(pixels)
-            image = clean(counts, config.preprocess)
-            lines, _ = find_ridge_lines(image, quantum_of(counts), config.candidates)
+            lines, cut = _candidates(pixels)
             if not len(lines):
                 continue
-            cut, found = cut_patches(image, lines), classify_lines(lines, labels)
+            found = classify_lines(lines, labels)
             odds = np.full(len(cut), 0.4) if miner is None else np.maximum(4 * miner(cut), _EASY_CLUTTER_SHARE)
             keep = np.flatnonzero((found == OBSTACLE) | ((found == CLUTTER) & (rng.random(len(cut)) < odds)))
             into = slots[filled : filled + len(keep)]
@@ -52,6 +50,33 @@ def harvest(
             filled += len(into)
             progress.update(len(into))
     return patches, classes
+
+
+def harvest_marks(material: Material, views_each: int, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Patches and classes of the marked lines, from views in which the candidate stage finds them again."""
+    patches, classes = [np.empty((0, PATCH_PX, PATCH_PX), np.uint8)], []
+    for _ in tqdm(range(views_each * len(material.marked)), "marks", disable=None):
+        pixels, labels = marked_scene(material, rng)
+        lines, cut = _candidates(pixels)
+        patches.append(cut[classify_lines(lines, labels) == OBSTACLE])
+        classes += [labels[0].kind == "obstacle"] * len(patches[-1])
+    return np.concatenate(patches), np.array(classes, np.int8)
+
+
+def bend(patches: np.ndarray, rng: Generator) -> None:
+    """Bow half of the patches a little, in place. Lenses bend real poles, and simulated ones are dead straight."""
+    rows, columns = np.indices((PATCH_PX, PATCH_PX), np.float32)
+    along = (rows - PATCH_PX / 2) / (0.3 * PATCH_PX)
+    for patch in patches[::2]:
+        shift = np.float32(rng.normal(0, 0.8)) * (along**2 - 1 / 3) + np.float32(rng.normal(0, 0.4)) * along
+        patch[:] = cv2.remap(patch, columns + shift, rows, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+
+
+def _candidates(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    config, counts = Config(), to_counts(pixels)
+    image = clean(counts, config.preprocess)
+    lines, _ = find_ridge_lines(image, quantum_of(counts), config.candidates)
+    return lines, cut_patches(image, lines)
 
 
 def classify_lines(lines: np.ndarray, labels: Sequence[Label]) -> np.ndarray:

@@ -11,7 +11,7 @@ from thermobs_ros.core.decode import quantum_of, to_counts
 from thermobs_ros.core.errors import InputError
 from thermobs_ros.core.labels import Label
 from thermobs_ros.io.images import list_images, read_image
-from thermobs_ros.io.labels import Record, check_scenes, read_labels
+from thermobs_ros.io.labels import Record, check_scenes, read_labels, read_marks
 from thermobs_ros.io.sources import open_recording
 
 _EMPTY_FRAME_STRIDE = 20
@@ -28,9 +28,12 @@ class Material:
     labelled: list[Picture] = field(default_factory=list)
     empty_by_scene: list[list[Picture]] = field(default_factory=list)
     clutter: list[Picture] = field(default_factory=list)  # unlabelled, so it may hold real poles
+    marked: list[Picture] = field(default_factory=list)  # clutter again, each with one line whose class is known
 
 
-def load_material(label_files: Sequence[Path], clutter_folders: Sequence[Path], held_out: Sequence[str]) -> Material:
+def load_material(
+    label_files: Sequence[Path], clutter_folders: Sequence[Path], held_out: Sequence[str], marks: Path | None
+) -> Material:
     records = [record for path in label_files for record in read_labels(path)]
     check_scenes(held_out, records)
     material = Material()
@@ -39,7 +42,13 @@ def load_material(label_files: Sequence[Path], clutter_folders: Sequence[Path], 
         if record.scene not in held_out and record.labels is not None:
             (material.labelled if record.content == "obstacles" else empty[record.scene]).extend(_pictures(record))
     material.empty_by_scene = list(empty.values())
-    material.clutter = [_picture(read_image(path)) for folder in clutter_folders for path in list_images(folder)]
+    paths = [path for folder in clutter_folders for path in list_images(folder)]
+    material.clutter = [_picture(read_image(path)) for path in paths]
+    by_name = {path.name: picture for path, picture in zip(paths, material.clutter, strict=True)}
+    for name, label in read_marks(marks) if marks else ():
+        if name not in by_name:
+            raise InputError(f"{marks} names {name}, which is in no --clutter folder")
+        material.marked.append(Picture(by_name[name].levels, (label,)))
     return material
 
 

@@ -82,6 +82,14 @@ def _labelled_scene(material: Material, rng: Generator) -> Scene:
     return _rerecorded(image, rng), labels
 
 
+def marked_scene(material: Material, rng: Generator) -> Scene:
+    """A view of one marked line. Nothing is known of the other lines in it."""
+    picture = _pick(material.marked, rng)
+    centre = np.mean([picture.labels[0].top, picture.labels[0].base], axis=0) + rng.normal(0, 10, 2)
+    image, labels = _warped(picture, _bank(rng) / 2, log_uniform(rng, 0.7, 2.2), centre, rng)
+    return _rerecorded(image, rng), labels[:1]
+
+
 def _empty_scene(material: Material, rng: Generator) -> Scene:
     picture, bank = _pick(material.empty_by_scene[rng.integers(len(material.empty_by_scene))], rng), _bank(rng)
     if rng.random() < 0.3:  # untouched, with the camera's own stripes and borders

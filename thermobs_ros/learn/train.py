@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -18,13 +19,14 @@ from thermobs_ros.inference.onnx_runtime import OnnxNetwork
 from thermobs_ros.io.atomic import replacing
 from thermobs_ros.learn.export import export_float, export_int8
 from thermobs_ros.learn.fit import calibrate, fit, predict
-from thermobs_ros.learn.harvest import harvest
+from thermobs_ros.learn.harvest import bend, harvest, harvest_marks
 from thermobs_ros.learn.material import load_material
 from thermobs_ros.learn.networks import PRETRAINED, Gate, ResNet50
 
 _MAX_EXPORT_ERROR = 0.03  # mean difference in score between the int8 and the float network
 _MAX_DISTILLED_PATCHES = 180_000
 _CORRUPTED_SHARE = 0.5
+_VIEWS_OF_EACH_MARK = 70
 
 
 @dataclass(frozen=True)
@@ -36,11 +38,15 @@ class Recipe:
     epochs: float
     seed: int
     weights: str | None  # a safetensors file; None downloads PRETRAINED
+    marks: str | None
 
 
 def train(recipe: Recipe, out_dir: Path) -> dict[str, float]:
     """Write both networks and `training.json` to `out_dir`. Every step resumes from `out_dir/work`."""
-    material = cache(lambda: load_material([*map(Path, recipe.labels)], [*map(Path, recipe.clutter)], recipe.held_out))
+    labels, clutter = ([*map(Path, paths)] for paths in (recipe.labels, recipe.clutter))
+    material = cache(
+        lambda: load_material(labels, clutter, recipe.held_out, Path(recipe.marks) if recipe.marks else None)
+    )
     work = out_dir / "work"
     if not (work / "recipe.json").exists():
         material()  # so that a mistyped input is refused before the folder is tied to it
@@ -50,24 +56,27 @@ def train(recipe: Recipe, out_dir: Path) -> dict[str, float]:
     resnet.start_from(Path(recipe.weights or hf_hub_download(PRETRAINED, "model.safetensors")))
 
     def patch_set(
-        number: int, count: int, miner: Callable[[np.ndarray], np.ndarray] | None, corrupted_share: float = 0.0
+        number: int, make: Callable[..., tuple[np.ndarray, np.ndarray]], count: int, **options: Any
     ) -> tuple[np.ndarray, np.ndarray]:
         path = work / f"patches_{number}.npz"
         if not path.exists():
-            patches, classes = harvest(
-                material(), count, np.random.default_rng([recipe.seed, number]), miner, corrupted_share
-            )
+            patches, classes = make(material(), count, np.random.default_rng([recipe.seed, number]), **options)
             with replacing(path) as scratch:
                 np.savez(scratch, patches=patches, classes=classes)
         with np.load(path) as saved:
             return saved["patches"], saved["classes"]
 
-    plain = patch_set(0, max(recipe.patches // 8, 16), None)
+    plain = patch_set(0, harvest, recipe.patches // 8)
     fit(gate, *plain, 6, 4e-3, work / "miner.pt")
-    patches, classes = patch_set(1, recipe.patches, partial(predict, gate))
-    check_patches, check_classes = patch_set(2, min(max(recipe.patches // 20, 16), 5000), partial(predict, gate))
+    mined = partial(harvest, miner=partial(predict, gate))
+    patches, classes = patch_set(1, mined, recipe.patches)
+    check_patches, check_classes = patch_set(2, mined, min(max(recipe.patches // 20, 16), 5000))
     fit(resnet, patches, classes, recipe.epochs, 1e-3, work / "resnet50.pt")
-    hard_patches, hard_classes = patch_set(3, max(recipe.patches // 5, 16), partial(predict, gate), _CORRUPTED_SHARE)
+    weathered = patch_set(3, mined, recipe.patches // 5, corrupted_share=_CORRUPTED_SHARE)
+    marked = patch_set(4, harvest_marks, _VIEWS_OF_EACH_MARK)
+    order = np.random.default_rng(recipe.seed).permutation(len(weathered[0]) + len(marked[0]))
+    hard_patches, hard_classes = (np.concatenate(parts)[order] for parts in zip(weathered, marked, strict=True))
+    bend(hard_patches, np.random.default_rng(recipe.seed))
     fit(resnet, hard_patches, hard_classes, recipe.epochs, 1.5e-4, work / "hardened.pt")
     calibrate(resnet, check_patches, check_classes)
     float_scores = predict(resnet, check_patches)
