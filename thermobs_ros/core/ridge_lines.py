@@ -68,21 +68,24 @@ def _select(lines: np.ndarray, budget: int, rows: int, columns: int) -> tuple[np
     lines = lines[np.argsort(-lines[:, STRENGTH])[: 4 * budget]]
     # A line has most contrast at the level that fits its width.
     by_contrast = np.argsort(-np.abs(lines[:, CONTRAST]))
-    left, right = np.minimum(lines[:, TOP_X], lines[:, BASE_X]), np.maximum(lines[:, TOP_X], lines[:, BASE_X])
     kept, is_kept = np.empty(len(lines), np.int64), np.zeros(len(lines), np.bool_)
+    kept_boxes, is_near = np.empty((4, len(lines)), np.float32), np.empty(len(lines), np.bool_)
+    lefts, rights, tops, bases = kept_boxes[0], kept_boxes[1], kept_boxes[2], kept_boxes[3]
     count = 0
     for index in by_contrast:
-        is_kept[index] = True
-        reach = 1 + lines[index, WIDTH]
+        line = lines[index]
+        reach, top, base = np.float32(1) + line[WIDTH], line[TOP_Y], line[BASE_Y]
+        left, right = min(line[TOP_X], line[BASE_X]), max(line[TOP_X], line[BASE_X])
+        for slot in range(count):  # with no branch, so that it vectorises
+            is_beside = (lefts[slot] < right + reach) & (rights[slot] > left - reach)
+            is_near[slot] = is_beside & (tops[slot] < base) & (bases[slot] > top)
         for slot in range(count):
-            other = kept[slot]
-            is_near = left[other] < right[index] + reach and left[index] < right[other] + reach
-            if is_near and _repeats(lines[index], lines[other]):
-                lines[other, STRENGTH] = max(lines[other, STRENGTH], lines[index, STRENGTH])
-                is_kept[index] = False
+            if is_near[slot] and _repeats(line, lines[kept[slot]]):
+                lines[kept[slot], STRENGTH] = max(lines[kept[slot], STRENGTH], line[STRENGTH])
                 break
-        if is_kept[index]:
-            kept[count] = index
+        else:
+            kept[count], is_kept[index] = index, True
+            lefts[count], rights[count], tops[count], bases[count] = left, right, top, base
             count += 1
     lines = lines[is_kept]
     in_tile, priority = np.zeros((_TILES, _TILES)), np.empty(len(lines), np.float32)
