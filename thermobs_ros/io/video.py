@@ -11,13 +11,15 @@ from thermobs_ros.core.errors import InputError
 from thermobs_ros.io.recording import DEFAULT_FPS, Recording, Shot
 
 _GREY_CHROMA = 3
+# Before PyAV 19, which Python 3.10 cannot have, a title that is not UTF-8 would stop a file from opening.
+_LENIENT = {"metadata_errors": "replace"} if int(av.__version__.partition(".")[0]) < 19 else {}
 
 
 def open_video(path: Path, fps: float | None) -> Recording:
     """`fps` overrides the file's own timing."""
     try:
         # Files only: FFmpeg would take some names, and playlists, for network addresses.
-        container = av.open(f"file:{path}", options={"protocol_whitelist": "file"})
+        container = av.open(f"file:{path}", options={"protocol_whitelist": "file"}, **_LENIENT)
     except av.FFmpegError as error:
         raise InputError(f"{path} is not a readable video, image, .npy stack or bag: {error.strerror}") from error
     if not container.streams.video:
