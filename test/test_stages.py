@@ -128,6 +128,18 @@ def test_forty_poles_are_all_confirmed_without_waiting_for_the_allowance():
     assert len(replay(frames_of(Flight(masts, frames=45, speed_m_s=10, weave_deg=0.3)))[-1].obstacles) == 40
 
 
+def test_lattice_tower_keeps_one_id_as_its_legs_are_resolved():
+    flight = Flight((Mast(2, 650, 50, 5, 3, "lattice_tower"),), (640, 512), fps=15, frames=110)
+    assert {tuple(ids(report)) for report in replay(frames_of(flight), period_ns=2 * PERIOD_NS)[15:]} == {(1,)}
+
+
+def test_pole_that_passes_in_front_of_another_gets_its_id_back():
+    flight = replace(SHORT, masts=(Mast(5, 250, 45, 0.8, 4), Mast(6.5, 900, 70, 2, 4)), speed_m_s=25, frames=150)
+    reports = replay(frames_of(flight))
+    assert min(len(report.obstacles) for report in reports[20:]) == 1
+    assert ids(reports[20]) == ids(reports[-1]) == [1, 2]
+
+
 def test_one_frozen_picture_cannot_confirm_itself():
     assert not any(report.obstacles for report in replay([frames_of()[0]] * 40))
 

@@ -27,7 +27,9 @@ def sideways_costs(tracks: np.ndarray, gates_px: np.ndarray, lines: np.ndarray) 
             shorter, longer = _heights(track, line)
             gate_px = gates_px[row] + 0.3 * min(track[WIDTH], line[WIDTH])
             width_change = abs(np.log((track[WIDTH] + 2) / (line[WIDTH] + 2)))
-            is_alike = track[CONTRAST] * line[CONTRAST] > 0 and width_change < 1.2
+            # Without this, a diagonal brace could take over a tower's track.
+            is_parallel = abs(_lean(track) - _lean(line)) < 0.12 + gates_px[row] / shorter
+            is_alike = track[CONTRAST] * line[CONTRAST] > 0 and width_change < 1.2 and is_parallel
             if is_alike and abs(sideways_px) < gate_px and shared_rows > 0.3 * shorter:
                 costs[row, column] = abs(sideways_px) / 4 + 1 - shared_rows / longer + 0.5 * width_change
     return costs
@@ -91,6 +93,11 @@ def common_shift_px(tracks: np.ndarray, lines: np.ndarray) -> float:
         elif support > best_support:
             best_px, best_support = shift_px, support
     return best_px
+
+
+@kernel
+def _lean(line: np.ndarray) -> float:
+    return (line[BASE_X] - line[TOP_X]) / max(line[BASE_Y] - line[TOP_Y], 1.0)
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -14,6 +15,7 @@ from thermobs_ros.core.status import Reason, Status, status_of
 
 _PERSISTENT_SIGHTINGS = 12
 _PERSISTENT_STRENGTH = 6.0
+_PARTING_S = 0.6  # pieces of a tower come apart for a moment; two obstacles stay apart
 _START_UP_TIMEOUTS = 5  # a classifier that has never answered may still be loading
 
 
@@ -23,6 +25,8 @@ class _History:
     score: float = math.nan
     is_confirmed: bool = False
     obstacle_id: int = 0
+    own_id: int = 0  # the first that it had to itself, which it gets back after passing in front of another
+    listed_s: float = -math.inf
 
 
 class TemporalFilter:
@@ -116,20 +120,31 @@ class TemporalFilter:
         for leader, row in zip(leaders.tolist(), rows, strict=True):
             groups.setdefault(leader, []).append(row)
         groups.pop(-1, None)
-        order = sorted(groups, key=lambda leader: -tracks.sightings[groups[leader]].max())
-        ids: list[int] = []
+        is_coasting = {leader: tracks.is_coasting[group].all() for leader, group in groups.items()}
+        ids: dict[int, int] = {}
         scores = []
-        for leader in order:
+        for leader in sorted(groups, key=lambda one: (is_coasting[one], -tracks.sightings[groups[one]].max())):
             pieces = [self._histories.setdefault(key, _History()) for key in tracks.ids[groups[leader]].tolist()]
-            ids.append(
-                min(
-                    (one.obstacle_id for one in pieces if one.obstacle_id and one.obstacle_id not in ids),
-                    default=self._next_id,
-                )
-            )
-            self._next_id = max(self._next_id, ids[-1] + 1)
-            for piece in pieces:
-                piece.obstacle_id = ids[-1]
-            scores.append(max((piece.score for piece in pieces if piece.is_confirmed), default=math.nan))
-        is_coasting = np.array([tracks.is_coasting[groups[leader]].all() for leader in order], bool)
-        return Detections(tracks.info, np.array(ids, np.int64), lines[order], np.array(scores, np.float32), is_coasting)
+            if obstacle_id := self._id_for(pieces, ids.values(), is_coasting[leader], tracks.info.time_s):
+                ids[leader] = obstacle_id
+                for piece in pieces:
+                    piece.obstacle_id, piece.listed_s = obstacle_id, tracks.info.time_s
+                scores.append(max((piece.score for piece in pieces if piece.is_confirmed), default=math.nan))
+        coasting = np.array([is_coasting[leader] for leader in ids], bool)
+        return Detections(
+            tracks.info, np.array([*ids.values()], np.int64), lines[[*ids]], np.array(scores, np.float32), coasting
+        )
+
+    def _id_for(self, pieces: list[_History], taken: Collection[int], is_coasting: bool, now_s: float) -> int:
+        """0 for pieces that have only just left an obstacle which is still listed."""
+        if free := {one.obstacle_id for one in pieces if one.obstacle_id and one.obstacle_id not in taken}:
+            return min(free)
+        listed_s = max(one.listed_s for one in pieces)
+        if now_s - listed_s < _PARTING_S or (is_coasting and listed_s > -math.inf):
+            return 0
+        if free := {one.own_id for one in pieces if one.own_id and one.own_id not in taken}:
+            return min(free)
+        for piece in pieces:
+            piece.own_id = self._next_id
+        self._next_id += 1
+        return self._next_id - 1

@@ -91,11 +91,11 @@ def _watch(node: Node, graph: subprocess.Popen[bytes], frames_per_s: float, seco
         if graph.poll() is not None or time.time() - started_s > _LONGEST_START_S:
             raise InputError("the graph did not start; run `thermobs doctor`")
     spin(_SETTLING_S)
-    first_s, (cpu_before_s, memory_before_mb) = time.time(), _usage(graph.pid)
+    first_s, (cpu_before_s, _, heap_before_mb) = time.time(), _usage(graph.pid)
     spin(seconds / 2)
-    memory_halfway_mb = _usage(graph.pid)[1]
+    heap_halfway_mb = _usage(graph.pid)[2]
     spin(seconds / 2)
-    last_s, (cpu_s, memory_mb) = time.time(), _usage(graph.pid)
+    last_s, (cpu_s, memory_mb, heap_mb) = time.time(), _usage(graph.pid)
     spin(0.5)
     times_s, stamps_s = np.array(heard).reshape(-1, 2).T
     is_timed, sent = (stamps_s >= first_s) & (stamps_s < last_s), (last_s - first_s) * frames_per_s
@@ -106,19 +106,21 @@ def _watch(node: Node, graph: subprocess.Popen[bytes], frames_per_s: float, seco
         "median ms": median_ms,
         "99th ms": high_ms,
         "start-up s": times_s[0] - started_s,
-        "first MB": memory_before_mb,
-        "halfway MB": memory_halfway_mb,
-        "last MB": memory_mb,
+        "PSS MB": memory_mb,
+        "heap MB": heap_before_mb,
+        "halfway": heap_halfway_mb,
+        "at last": heap_mb,
     }
 
 
-def _usage(group: int) -> tuple[float, float]:
-    """CPU seconds and PSS megabytes of a process group."""
-    cpu_s, memory_mb = 0.0, 0.0
+def _usage(group: int) -> list[float]:
+    """CPU seconds, PSS and anonymous megabytes of a process group. PSS also moves with what else is running."""
+    usage = np.zeros(3)
     for folder in Path("/proc").glob("[0-9]*"):
-        with suppress(OSError):  # a process may end meanwhile
+        with suppress(OSError, IndexError):  # a process may end meanwhile
             if os.getpgid(int(folder.name)) == group:
                 ticks = (folder / "stat").read_text().rpartition(")")[2].split()[11:13]
-                cpu_s += sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
-                memory_mb += int((folder / "smaps_rollup").read_text().partition("Pss:")[2].split()[0]) / 1024
-    return cpu_s, memory_mb
+                rollup = (folder / "smaps_rollup").read_text()
+                megabytes = (int(rollup.partition(name)[2].split()[0]) / 1024 for name in ("Pss:", "Anonymous:"))
+                usage += [sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK"), *megabytes]
+    return usage.tolist()
