@@ -134,7 +134,7 @@ def test_lattice_tower_keeps_one_id_as_its_legs_are_resolved():
 
 
 def test_pole_that_passes_in_front_of_another_gets_its_id_back():
-    flight = replace(SHORT, masts=(Mast(5, 250, 45, 0.8, 4), Mast(6.5, 900, 70, 2, 4)), speed_m_s=25, frames=150)
+    flight = Flight((Mast(8, 250, 45, 0.5, 4), Mast(11, 900, 70, 2, 4)), (640, 512), speed_m_s=40, frames=90)
     reports = replay(frames_of(flight))
     assert min(len(report.obstacles) for report in reports[20:]) == 1
     assert ids(reports[20]) == ids(reports[-1]) == [1, 2]

@@ -21,6 +21,7 @@ from thermobs_ros.core.ridge_trace import trace_lines
 
 _LEVELS = 6  # cells 1 to 32 px wide, for obstacles up to about 100 px wide
 _MAX_SLOPE = 0.62  # 32 degrees of bank
+_MAX_FITTED_SLOPE = 0.75
 _TILES = 4
 _CROWDING = 0.04
 _PROFILE_REACH = 8
@@ -49,13 +50,15 @@ def find_ridge_lines(image: np.ndarray, quantum_counts: float, params: Candidate
 def _in_pixels(
     lines: np.ndarray, cell_columns: int, cell_rows: int, min_strength: float, min_length_px: float
 ) -> np.ndarray:
-    """The lines that are strong and long enough. WIDTH holds the cell's width until `_measure` runs."""
+    """The lines that are strong, long and upright enough. WIDTH holds the cell's width until `_measure` runs."""
     count = 0
     for line in lines:
         for x, y in ((TOP_X, TOP_Y), (BASE_X, BASE_Y)):
             line[x], line[y] = (line[x] + 0.5) * cell_columns - 0.5, (line[y] + 0.5) * cell_rows - 0.5
         line[WIDTH] = cell_columns
-        if line[STRENGTH] >= min_strength and line[BASE_Y] - line[TOP_Y] >= max(min_length_px, 3 * cell_rows):
+        height_px = line[BASE_Y] - line[TOP_Y]
+        is_upright = abs(line[BASE_X] - line[TOP_X]) <= _MAX_FITTED_SLOPE * height_px + cell_columns
+        if is_upright and line[STRENGTH] >= min_strength and height_px >= max(min_length_px, 3 * cell_rows):
             for field in range(len(line)):
                 lines[count, field] = line[field]
             count += 1
