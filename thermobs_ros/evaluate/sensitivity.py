@@ -14,8 +14,8 @@ from thermobs_ros.evaluate.rates import share
 from thermobs_ros.evaluate.simulated import score_flight
 from thermobs_ros.sim.flight import Flight, Mast
 
-_WIDTHS_PX = (0.25, 0.5, 1, 2, 4)
-_CONTRASTS_K = (-2, 0.5, 1, 2, 4)
+_WIDTHS_PX = (0.03, 0.1, 0.3, 1, 4)
+_CONTRASTS_K = (-2, -0.5, 0.1, 0.5, 2)
 _ALTITUDES_M = {"sky and terrain": 25, "terrain alone": 70}
 _RANGE_M = 600
 

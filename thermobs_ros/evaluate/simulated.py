@@ -19,13 +19,16 @@ from thermobs_ros.sim.flight import Flight, Mast, fly
 
 _POLES = (Mast(-3, 1400), Mast(0, 1400), Mast(2, 1400))
 _APPROACH = Flight(_POLES, frames=580)
+_CLEAR = Flight((), (640, 512), frames=1800)
 SCENARIOS = {
     "0.3 m poles against sky": _APPROACH,
     "0.3 m poles against terrain": replace(_APPROACH, altitude_m=70),
     "two poles 8 px apart": Flight((Mast(2, 420), Mast(2.33, 420)), frames=45),
     "a pole in a 30 degree bank": Flight((Mast(3, 420),), frames=45, bank_deg=30),
     "a chimney 60 px wide": Flight((Mast(-4, 190, 55, 8, 4, "chimney"),), frames=45, speed_m_s=20),
-    "no obstacle": Flight((), frames=600, altitude_m=45),
+    "no obstacle, low and slow": replace(_CLEAR, speed_m_s=20),
+    "no obstacle, high and turning": replace(_CLEAR, altitude_m=90, turn_deg_s=3),
+    "no obstacle, 8-bit video": replace(_CLEAR, altitude_m=45, is_eight_bit=True),
 }
 
 
