@@ -17,6 +17,7 @@ _LONGEST_WAIT_ROUNDS = 5
 _CONFIRMED_WAIT_ROUNDS = 12
 _BEHIND_ROUNDS = 6
 _FORGET_ROUNDS = 20
+_PLAIN_CLUTTER = 0.05  # a gate score that earns a longer wait
 _NEAR_MISS = 0.4  # of the score for a hit
 
 
@@ -88,7 +89,7 @@ class Classifier:
             else self._round - need.due_round + 4 * (need.streak > 0)
             for need in needs
         ]
-        order = indices[np.argsort(-(np.array(urgency) + 4 * gate_scores), kind="stable")]
+        order = indices[np.argsort(-(np.array(urgency) + 8 * gate_scores), kind="stable")]
         count = min(len(order), self._allowance, params.burst_patches)
         self._allowance -= count
         return order[:count], order[count:]
@@ -109,7 +110,7 @@ class Classifier:
             self._allowance += need.streak <= self._temporal.hits  # the allowance is for clutter: obstacles go free
             wait = _CONFIRMED_WAIT_ROUNDS if self._is_settled(need) else 1
         elif is_gated:
-            need.streak, wait = min(need.streak, 0), _GATED_WAIT_ROUNDS
+            need.streak, wait = min(need.streak, 0), _GATED_WAIT_ROUNDS * (1 + (score < _PLAIN_CLUTTER))
         elif score >= _NEAR_MISS * self._params.min_score:
             need.streak, wait = 0, 1
         else:
