@@ -100,7 +100,7 @@ def _process(executable: str, label: str, namespace: str | None, parameters: dic
         exec_name=label,
         namespace=namespace,
         parameters=[parameters | {"restarts": restarts}],
-        additional_env=large_frame_environment(),
+        additional_env=large_frame_environment() if executable == "graph" else {},  # the others see no frames
         output="screen",
         on_exit=on_exit,
     )

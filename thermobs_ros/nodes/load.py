@@ -38,6 +38,8 @@ def measure_graph(frames: Sequence[np.ndarray], cameras: int, fps: float, second
     context, stop = rclpy.Context(), threading.Event()
     context.init(args=[])
     node = rclpy.create_node("thermobs_bench", context=context)
+    executor = SingleThreadedExecutor(context=context)
+    executor.add_node(node)
     driver = threading.Thread(target=_publish, args=(node, frames, cameras, fps, stop))
     driver.start()
     try:
@@ -45,10 +47,11 @@ def measure_graph(frames: Sequence[np.ndarray], cameras: int, fps: float, second
             rig = {f"c{n}": {"image_topic": f"/c{n}/raw", "hfov": 40, "mount": {"yaw": 35 * n}} for n in range(cameras)}
             Path(folder, "rig.yaml").write_text(json.dumps({"cameras": rig}))
             with running(graph_command(rig=Path(folder, "rig.yaml")), subprocess.DEVNULL) as graph:
-                return _watch(node, graph, cameras * fps, seconds)
+                return _watch(node, executor, graph, cameras * fps, seconds)
     finally:
         stop.set()
         driver.join()
+        executor.shutdown()
         node.destroy_node()
         context.try_shutdown()
 
@@ -71,10 +74,11 @@ def _publish(node: Node, frames: Sequence[np.ndarray], cameras: int, fps: float,
         publishers[turn % cameras].publish(image)
 
 
-def _watch(node: Node, graph: subprocess.Popen[bytes], frames_per_s: float, seconds: float) -> dict[str, float]:
+def _watch(
+    node: Node, executor: SingleThreadedExecutor, graph: subprocess.Popen[bytes], frames_per_s: float, seconds: float
+) -> dict[str, float]:
     heard = array("d")  # time, stamp, time, stamp
-    executor, started_s = SingleThreadedExecutor(context=node.context), time.time()
-    executor.add_node(node)
+    started_s = time.time()
 
     def on_report(report: ObstacleArray) -> None:
         if report.status != ObstacleArray.BLIND:

@@ -79,6 +79,7 @@ def _listen(node: Node, topic: str | None, seconds: float, probe: Probe) -> Prob
     deadline_s = time.monotonic() + seconds
     while time.monotonic() < deadline_s:
         executor.spin_once(0.1)
+    executor.shutdown()
     probe.reliability = driver.reliability
     if not probe.infos:
         raise InputError(driver.why_silent())
