@@ -15,6 +15,7 @@ import numpy as np
 from thermobs_ros.core.calibration import from_hfov
 from thermobs_ros.core.errors import InputError
 from thermobs_ros.core.overlay import stretched
+from thermobs_ros.core.warm_up import warm_up
 from thermobs_ros.io.bag_writer import write_bag
 from thermobs_ros.io.recording import Shot
 from thermobs_ros.io.video import VideoWriter
@@ -28,6 +29,7 @@ sys.exit(main())"""
 
 
 def time_commands(frames: Sequence[np.ndarray]) -> dict[str, dict[str, float]]:
+    warm_up()
     table = {"--help": _timed("--help")}
     for count in (len(frames), _LONG * len(frames)):
         with TemporaryDirectory() as name:
@@ -54,7 +56,8 @@ def _written(frames: list[np.ndarray], folder: Path) -> list[Path]:
 
 def _timed(*words: object) -> dict[str, float]:
     started_s = time.monotonic()
-    done = subprocess.run([sys.executable, "-c", _COMMAND, *map(str, words)], capture_output=True, text=True)
+    command = [sys.executable, "-c", _COMMAND, *map(str, words)]
+    done = subprocess.run(command, capture_output=True, text=True, cwd="/")  # not in a checkout, which it would import
     if done.returncode:
         raise InputError(f"thermobs {words[0]} failed: {done.stderr.strip()}")
     return {"seconds": time.monotonic() - started_s, "peak MB": int(done.stdout.split()[-1]) / 1024}

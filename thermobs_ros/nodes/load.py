@@ -34,10 +34,14 @@ def measure_graph(frames: Sequence[np.ndarray], cameras: int, fps: float, second
     # Simulated masts must never reach a real aircraft's /obstacles.
     local = {"ROS_LOCALHOST_ONLY": "1"} if os.environ.get("ROS_DISTRO") == "humble" else {}
     local |= {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_STATIC_PEERS": "", "ROS_DOMAIN_ID": str(_OWN_DOMAIN)}
-    os.environ.update(large_frame_environment() | local)
+    os.environ.update(local)
     context, stop = rclpy.Context(), threading.Event()
+    transport = large_frame_environment()  # for this driver alone: the graph is left to set up its own
+    os.environ.update(transport)
     context.init(args=[])
     node = rclpy.create_node("thermobs_bench", context=context)
+    for name in transport:
+        del os.environ[name]
     executor = SingleThreadedExecutor(context=context)
     executor.add_node(node)
     driver = threading.Thread(target=_publish, args=(node, frames, cameras, fps, stop))
