@@ -29,8 +29,10 @@ def sideways_costs(tracks: np.ndarray, gates_px: np.ndarray, lines: np.ndarray) 
             width_change = abs(np.log((track[WIDTH] + 2) / (line[WIDTH] + 2)))
             # Without this, a diagonal brace could take over a tower's track.
             is_parallel = abs(_lean(track) - _lean(line)) < 0.12 + gates_px[row] / shorter
+            # More of the same obstacle would bring more evidence. This is clutter that runs through it.
+            is_diluted = line[BASE_Y] - line[TOP_Y] > 1.6 * shorter and line[STRENGTH] < 0.7 * track[STRENGTH]
             is_alike = track[CONTRAST] * line[CONTRAST] > 0 and width_change < 1.2 and is_parallel
-            if is_alike and abs(sideways_px) < gate_px and shared_rows > 0.3 * shorter:
+            if is_alike and not is_diluted and abs(sideways_px) < gate_px and shared_rows > 0.3 * shorter:
                 costs[row, column] = abs(sideways_px) / 4 + 1 - shared_rows / longer + 0.5 * width_change
     return costs
 

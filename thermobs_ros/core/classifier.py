@@ -26,6 +26,7 @@ class _Need:
     due_round: int
     seen_round: int
     streak: int = 0  # hits in a row, or minus the clear misses in a row
+    urgent_misses: int = 0  # once confirmed, so many misses are followed up at once
 
 
 class Classifier:
@@ -95,7 +96,7 @@ class Classifier:
         return order[:count], order[count:]
 
     def _is_settled(self, need: _Need) -> bool:
-        return not 0 <= need.streak < self._temporal.hits
+        return need.streak >= self._temporal.hits or (need.streak < 0 and not need.urgent_misses)
 
     def _judge(self, patches: np.ndarray) -> np.ndarray:
         variants = gamma_variants(patches)
@@ -116,4 +117,8 @@ class Classifier:
         else:
             need.streak = min(need.streak, 0) - 1
             wait = min(1 - need.streak, _LONGEST_WAIT_ROUNDS)
+        if need.streak >= self._temporal.hits:
+            need.urgent_misses = self._temporal.window
+        elif need.urgent_misses and not is_hit:
+            need.urgent_misses, wait = need.urgent_misses - 1, 1
         need.due_round = self._round + wait

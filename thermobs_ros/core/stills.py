@@ -18,9 +18,7 @@ def detect_still(
     config = deepcopy(config)
     config.temporal_filter.hits = 1
     config.classifier.schedule = "all"
-    config.classifier.gate_score = (
-        min(config.classifier.gate_score, config.classifier.min_score) / 2
-    )  # no second chance
+    config.classifier.gate_score = min(config.classifier.gate_score, config.classifier.min_score)
     pipeline = Pipeline(config, networks, camera)
     frame, report = pipeline.step(pixels, 0, camera=camera.name)
     pipeline.ingests[0].raise_if_unusable()
