@@ -120,7 +120,7 @@ class TemporalFilter:
         for leader, row in zip(leaders.tolist(), rows, strict=True):
             groups.setdefault(leader, []).append(row)
         groups.pop(-1, None)
-        is_coasting = {leader: tracks.is_coasting[group].all() for leader, group in groups.items()}
+        is_coasting = {leader: bool(tracks.is_coasting[group].all()) for leader, group in groups.items()}
         ids: dict[int, int] = {}
         scores = []
         for leader in sorted(groups, key=lambda one: (is_coasting[one], -tracks.sightings[groups[one]].max())):
