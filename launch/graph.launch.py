@@ -2,6 +2,7 @@
 
 Each camera's five nodes share a process, so that no frame is copied between them. The classifier and fusion
 have one each: a fault in the GPU must not stop the frames, and fusion must outlive the rest to report them lost.
+The landing zone has one too, so that it can give way to all of these.
 """
 
 import sys
@@ -14,14 +15,13 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import LaunchContext, LaunchDescription
 from thermobs_ros.core.errors import BAD_INPUT_EXIT_CODE, InputError
-from thermobs_ros.core.params import Config
+from thermobs_ros.core.params import Config, refuse_unknown
 from thermobs_ros.io.config import CONFIG_DIR
 from thermobs_ros.nodes.settings import (
     ARGUMENTS,
     CAMERA_STAGES,
     is_true,
     large_frame_environment,
-    refuse_unknown,
     settings_from,
 )
 
@@ -32,6 +32,7 @@ _LAUNCH_ARGUMENTS = {
 }
 _OWN_FILES = ("mono.launch.py", "dual.launch.py", "triple.launch.py", "graph.launch.py")
 _RESTART_DELAY_S = 0.5
+_SEE_FRAMES = ("graph", "landing_zone")
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -66,6 +67,8 @@ def _start(context: LaunchContext) -> list[Node]:
     }
     actions = [_process("graph", name, namespace, parameters | share) for name, share in shares.items()]
     actions += [_process(stage, stage, namespace, parameters) for stage in ("classifier", "fusion")]
+    if settings.config.landing_zone.enabled:
+        actions.append(_process("landing_zone", "landing_zone", namespace, parameters))
     if is_true("rviz", given["rviz"]):
         arguments = ["-d", str(CONFIG_DIR / "thermobs.rviz"), "-f", settings.body_frame]
         remappings = [("front/overlay", f"{cameras[len(cameras) // 2]}/overlay")]
@@ -100,7 +103,7 @@ def _process(executable: str, label: str, namespace: str | None, parameters: dic
         exec_name=label,
         namespace=namespace,
         parameters=[parameters | {"restarts": restarts}],
-        additional_env=large_frame_environment() if executable == "graph" else {},  # the others see no frames
+        additional_env=large_frame_environment() if executable in _SEE_FRAMES else {},
         output="screen",
         on_exit=on_exit,
     )

@@ -5,7 +5,7 @@ uint8 CAUTION=1
 uint8 WARNING=2
 
 uint32 id      # lasts as long as the obstacle is tracked, also from one camera to the next
-string kind    # "vertical", or "unclassified" while the classifier is lost
+string kind    # "vertical"; "unclassified" while the classifier is lost; "person" or "vehicle" in landing-zone mode
 float32 score  # from 0 to 1
 
 float64 azimuth                  # of the top, positive right

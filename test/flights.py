@@ -13,15 +13,17 @@ from thermobs_ros.core.params import Config
 from thermobs_ros.core.pipeline import Pipeline
 from thermobs_ros.inference.models import load_networks
 from thermobs_ros.sim.flight import Flight, Mast, fly
+from thermobs_ros.sim.walkers import drawn_person
 
 PERIOD_NS = 33_333_333
 MASTS = (Mast(-8, 300, 45, 0.8, 4), Mast(5, 350, 50, 1.0, 4))
 SHORT = Flight(MASTS, size_px=(320, 256), frames=40, speed_m_s=20)
+PEOPLE_PX = ((40, 200), (260, 220))
 
 
 @cache
 def networks():
-    return load_networks(Config().classifier)
+    return load_networks(Config())
 
 
 @cache
@@ -34,6 +36,14 @@ def _flown(flight):
 
 def frames_of(flight=SHORT):
     return _flown(flight)[0]
+
+
+def with_people(frames):
+    """Warm figures stand on the ground at PEOPLE_PX."""
+    frames, figure = frames.astype(np.float32), drawn_person(20, np.random.default_rng(0))(0.2)
+    for x, y in PEOPLE_PX:
+        frames[:, y - 16 : y + 16, x - 16 : x + 16] += 1500 * figure
+    return frames.astype(np.uint16)
 
 
 def true_azimuths(flight=SHORT, index=-1):

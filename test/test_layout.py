@@ -17,7 +17,7 @@ MAY_IMPORT = {
 
 
 def imports_of(package):
-    for path in (SOURCE / package).glob("*.py"):
+    for path in (SOURCE / package).rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""

@@ -3,6 +3,7 @@
 import importlib.util
 import re
 import sys
+from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import MagicMock
@@ -15,17 +16,40 @@ from flights import networks
 from onnx import numpy_helper
 
 from thermobs_ros.core.errors import InputError
-from thermobs_ros.core.params import ClassifierParams
-from thermobs_ros.inference.batches import INPUT_NAME, OUTPUT_NAME, PATCH_SHAPE
-from thermobs_ros.inference.models import CLASSIFIER_FILE, SHIPPED_DIR, check_agreement, load_networks
+from thermobs_ros.core.params import ClassifierParams, Config
+from thermobs_ros.inference.models import (
+    CLASSIFIER_FILE,
+    DETECTOR_FILE,
+    SHIPPED_DIR,
+    check_agreement,
+    load_landing_networks,
+    load_mast_networks,
+)
 from thermobs_ros.inference.onnx_runtime import OnnxNetwork
+from thermobs_ros.inference.ports import LEVELS
+from thermobs_ros.inference.ports import PATCHES as PORT
 from thermobs_ros.inference.symmetric import symmetric_graph
 
 ENGINE_MODULE = "thermobs_ros.inference.tensorrt_engine"
-PATCHES = np.random.default_rng(0).random((21, *PATCH_SHAPE), np.float32)
+PATCHES = np.random.default_rng(0).random((21, *PORT.usual[1:]), np.float32)
 # Each is listed as supported by TensorRT's ONNX parser.
 OPERATORS = {"Abs", "Add", "AveragePool", "Concat", "Constant", "Conv", "DequantizeLinear", "Div", "Gather", "Gemm"}
 OPERATORS |= {"MaxPool", "Mul", "QuantizeLinear", "ReduceMean", "Relu", "Slice", "Sub", "Tanh"}
+DETECTOR_OPERATORS = {"Equal", "Expand", "Clip", "Exp", "Erf", "Flatten", "ConstantOfShape", "Cast"}
+DETECTOR_OPERATORS |= {
+    "Transpose",
+    "Resize",
+    "LayerNormalization",
+    "Where",
+    "Range",
+    "Shape",
+    "Reshape",
+    "MatMul",
+    "Sigmoid",
+    "Split",
+    "Unsqueeze",
+    "Softmax",
+}
 
 
 @pytest.fixture(scope="module")
@@ -55,16 +79,22 @@ def test_graph_agrees_with_the_shipped_model(graph, tmp_path):
         check_agreement(lambda variants: 1 - symmetric(variants), networks()[0])
 
 
+@cache
+def session_of(file):
+    return onnxruntime.InferenceSession(SHIPPED_DIR / file, providers=["CPUExecutionProvider"])
+
+
 @pytest.fixture
 def gpu(monkeypatch, tmp_path):
     """Stand-ins for tensorrt and pycuda, whose engine is ONNX Runtime."""
-    session = onnxruntime.InferenceSession(SHIPPED_DIR / CLASSIFIER_FILE, providers=["CPUExecutionProvider"])
-    state = SimpleNamespace(trt=MagicMock(__version__="10.3.0"), bias=0.0, pushed=0, works=True)
-    cuda, memory, bound = MagicMock(), {}, {}
+    state = SimpleNamespace(trt=MagicMock(__version__="10.3.0"), bias=0.0, pushed=0, works=True, file=CLASSIFIER_FILE)
+    cuda, memory, bound, shapes = MagicMock(), {}, {}, {}
 
     def execute(stream):
         assert state.pushed == 1
-        memory[bound[OUTPUT_NAME]] = session.run(None, {INPUT_NAME: memory[bound[INPUT_NAME]]})[0] + state.bias
+        session, ((name, shape),) = session_of(state.file), shapes.items()
+        outputs = session.run(None, {name: memory[bound[name]].reshape(shape)})[0]
+        memory[bound[session.get_outputs()[0].name]] = outputs.ravel() + state.bias
         return state.works
 
     def push(count):
@@ -79,7 +109,7 @@ def gpu(monkeypatch, tmp_path):
     engine = MagicMock()
     engine.create_execution_context.return_value = SimpleNamespace(
         set_tensor_address=lambda name, address: bound.update({name: address}) or True,
-        set_input_shape=lambda name, shape: shape[0] <= 16,
+        set_input_shape=lambda name, shape: shapes.update({name: shape}) or shape[0] <= 16,
         execute_async_v3=execute,
     )
     state.trt.Runtime.return_value.deserialize_cuda_engine = lambda plan: engine if plan == b"plan" else None
@@ -97,7 +127,7 @@ def gpu(monkeypatch, tmp_path):
 
 
 def resnet(backend):
-    return load_networks(ClassifierParams(backend=backend))[0]
+    return load_mast_networks(ClassifierParams(backend=backend))[0]
 
 
 def test_next_best_runs_until_the_engine_is_built_and_then_it_is_cached(gpu):
@@ -107,6 +137,21 @@ def test_next_best_runs_until_the_engine_is_built_and_then_it_is_cached(gpu):
     network.build_engine()
     assert (network.backend, resnet("auto").backend, gpu.build.call_count) == ("tensorrt", "tensorrt", 1)
     assert network(PATCHES) == pytest.approx(scores, abs=0.02)
+
+
+def test_landing_zone_detector_takes_the_same_way(gpu):
+    gpu.file, config = DETECTOR_FILE, Config(classifier=ClassifierParams(backend="tensorrt"))
+    detector, levels = load_landing_networks(config)[0], np.random.default_rng(0).random((1, 1, 256, 384), np.float32)
+    assert detector.backend == "tensorrt"
+    assert detector(levels) == pytest.approx(load_landing_networks(Config())[0](levels), abs=1e-3)
+    profile = gpu.trt.Builder.return_value.create_optimization_profile.return_value
+    profile.set_shape.assert_called_with("levels", LEVELS.smallest, LEVELS.usual, LEVELS.largest)
+
+
+def test_detector_graph_has_only_operators_that_tensorrt_parses():
+    model = onnx.load_from_string(symmetric_graph(SHIPPED_DIR / DETECTOR_FILE))
+    onnx.checker.check_model(model, full_check=True)
+    assert {node.op_type for node in model.graph.node} <= OPERATORS | DETECTOR_OPERATORS
 
 
 def test_stale_engine_is_rebuilt(gpu, tmp_path):

@@ -4,7 +4,7 @@ import pytest
 from flights import refusal, thermobs
 
 from thermobs_ros.core.params import ClassifierParams
-from thermobs_ros.inference.models import load_networks
+from thermobs_ros.inference.models import load_mast_networks
 
 
 def test_tiny_run_exports_both_networks_and_resumes(tmp_path, capsys, monkeypatch):
@@ -17,7 +17,7 @@ def test_tiny_run_exports_both_networks_and_resumes(tmp_path, capsys, monkeypatc
     save_file({"conv1.weight": torch.randn(64, 3, 7, 7) / 20}, tmp_path / "start.safetensors")
     words = "train", "--out", tmp_path / "run", "--weights", tmp_path / "start.safetensors", "--patches", 256
     assert thermobs(*words) == 0
-    assert load_networks(ClassifierParams(model_dir=str(tmp_path / "run"), backend="cpu"))[0].backend == "cpu"
+    assert load_mast_networks(ClassifierParams(model_dir=str(tmp_path / "run"), backend="cpu"))[0].backend == "cpu"
     assert "export_error" in json.loads((tmp_path / "run/training.json").read_text())
     saved = {path: path.stat().st_mtime_ns for path in (tmp_path / "run/work").glob("*.pt")}
     assert thermobs(*words) == 0

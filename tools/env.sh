@@ -59,4 +59,5 @@ if [[ $kernels != "$(cat "$env_dir/compiled" 2>/dev/null)" ]]; then
   echo "$kernels" >"$env_dir/compiled"
 fi
 . "$env_dir/setup.bash"
-cd "$env_dir" && python -c 'from thermobs_ros.core.warm_up import warm_up; warm_up()'
+cd "$env_dir" && python -c 'from thermobs_ros.core.warm_up import warm_up; from thermobs_ros.core.depth_fit import warm_up_fit
+warm_up(); warm_up_fit()'

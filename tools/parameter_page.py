@@ -19,7 +19,8 @@ print("""
 ## Stage settings
 
 Set them in a YAML file (`config:=F` or `--config F`), as launch arguments (`classifier.min_score:=0.9`), or in flight
-on the stage's own node (`ros2 param set /classifier classifier.min_score 0.9`). `threat.*` belongs to `/fusion`.
+on the stage's own node (`ros2 param set /classifier classifier.min_score 0.9`). `threat.*` belongs to `/fusion`,
+and `landing_zone.every_*` to each `preprocess`.
 Those marked * are fixed once started. A node that is restarted goes back to the settings of the launch.
 
 ```yaml

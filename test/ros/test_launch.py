@@ -3,9 +3,11 @@ import re
 import signal
 from dataclasses import replace
 
+import numpy as np
 import pytest
-from flights import true_azimuths
+from flights import PEOPLE_PX, frames_of, true_azimuths, with_people
 from harness import HOVER, Bench, azimuths, ids, sees_the_masts
+from std_srvs.srv import SetBool
 from thermobs_ros.msg import ObstacleArray
 
 from thermobs_ros.io.config import CONFIG_DIR
@@ -52,6 +54,36 @@ def test_each_killed_process_is_restarted_and_the_gap_is_reported(bench):
         seen = set(ids(bench.report_that(sees_the_masts)))
         assert label == "classifier" or not seen & used_ids
         used_ids |= seen
+
+
+def test_disabled_graph_stays_disabled_when_fusion_restarts(bench):
+    bench.camera()
+    bench.launch("mono.launch.py", image_topic="/camera/image_raw")
+    bench.report_that(sees_the_masts)
+    bench.call(SetBool, "/obstacles/enable", data=False)
+    bench.spin(0.5)
+    os.kill(pid_of(bench, "fusion"), signal.SIGKILL)
+    bench.report_that(lambda report: {"restarted", "disabled"} <= set(report.reasons))
+    assert all("disabled" in report.reasons for report in bench.spin(1))
+    bench.call(SetBool, "/obstacles/enable", data=True)
+    assert bench.report_that(sees_the_masts)
+
+
+def test_landing_zone_reports_people_and_its_loss_never_holds_up_a_mast(bench):
+    np.save(bench.folder / "scene.npy", np.tile(with_people(frames_of(HOVER)), (40, 1, 1)))
+    bench.launch("mono.launch.py", source=bench.folder / "scene.npy", hfov=40, loop="true", landing_zone="true")
+
+    def kinds(report):
+        return sorted(one.kind for one in report.obstacles)
+
+    report = bench.report_that(lambda report: kinds(report) == ["person"] * len(PEOPLE_PX) + ["vertical"] * 2)
+    assert len(set(ids(report))) == len(report.obstacles)
+    assert os.getpriority(os.PRIO_PROCESS, pid_of(bench, "landing_zone")) > os.getpriority(os.PRIO_PROCESS, 0)
+    os.kill(pid_of(bench, "landing_zone"), signal.SIGSTOP)
+    report = bench.report_that(lambda report: "landing_zone_lost" in report.reasons and report.obstacles)
+    assert (report.status, kinds(report)) == (ObstacleArray.DEGRADED, ["vertical"] * 2)
+    os.kill(pid_of(bench, "landing_zone"), signal.SIGKILL)
+    assert bench.report_that(lambda report: report.status == ObstacleArray.OK and "person" in kinds(report))
 
 
 def test_frames_never_wait_for_a_stalled_classifier(bench):

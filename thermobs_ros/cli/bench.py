@@ -11,12 +11,12 @@ import numpy as np
 from tqdm import tqdm
 
 from thermobs_ros.cli.options import check_range, size_from
-from thermobs_ros.core.decode import quantum_of, to_counts
+from thermobs_ros.core.decode import to_levels
 from thermobs_ros.core.errors import InputError
 from thermobs_ros.core.own_motion import OdometrySample
-from thermobs_ros.evaluate.timing import TimedPeer, TimedPipeline
+from thermobs_ros.evaluate.timing import TimedDetector, TimedPeer, TimedPipeline
 from thermobs_ros.io.config import load_config
-from thermobs_ros.io.images import read_image
+from thermobs_ros.io.images import read_levels
 from thermobs_ros.io.rig import MAX_CAMERAS
 from thermobs_ros.io.sources import open_recording
 from thermobs_ros.sim.flight import Flight, Mast, fly
@@ -40,7 +40,7 @@ def main(options: Namespace) -> None:
     if (options.graph or options.commands) and (options.config or options.peer):
         raise InputError("--graph and --commands time the defaults alone; leave out --config and --peer")
     cv2.setNumThreads(1)
-    ground = ground_from(to_counts(read_image(options.ground))) if options.ground else None
+    ground = ground_from(read_levels(options.ground)) if options.ground else None
     flight = Flight(size_px=size_from(options.size), frames=options.frames)
     frames = _recorded(options.input, flight.size_px) if options.input else _simulated(flight, ground)
     frames, source = islice(frames, options.frames), f"{options.input or 'a simulated flight'} at {options.size}"
@@ -49,7 +49,9 @@ def main(options: Namespace) -> None:
     elif options.commands:
         from thermobs_ros.cli.bench_commands import time_commands
 
-        _print_table(f"Whole commands, start-up included, on {source}", time_commands(_pixels(frames)))
+        _print_table(
+            f"Whole commands, start-up included, on {source}", time_commands(_pixels(frames), options.landing_zone)
+        )
     elif options.cases:
         _print_table("CPU ms per frame on one thread", _cases_table(flight, ground, options))
     else:
@@ -63,10 +65,7 @@ def _simulated(flight: Flight, ground: np.ndarray | None, has_odometry: bool = F
 
 def _recorded(path: Path, size_px: tuple[int, int]) -> Frames:
     for shot in open_recording(path).shots:
-        if isinstance(shot.pixels, InputError):
-            raise shot.pixels
-        counts = to_counts(shot.pixels)
-        yield cv2.resize(counts // int(quantum_of(counts)), size_px, interpolation=cv2.INTER_CUBIC), ()
+        yield cv2.resize(to_levels(shot.pixels), size_px, interpolation=cv2.INTER_CUBIC), ()
 
 
 def _pixels(frames: Frames) -> list[np.ndarray]:
@@ -78,10 +77,14 @@ def _pixels(frames: Frames) -> list[np.ndarray]:
 
 def _stage_table(frames: Frames, options: Namespace) -> Table:
     """One row for each contender, ours first."""
-    contenders: dict[str, TimedPipeline | TimedPeer] = {
-        "configured" if options.config else "default": TimedPipeline(load_config(options.config)),
+    config = load_config(options.config)
+    config.landing_zone.enabled |= options.landing_zone
+    contenders: dict[str, TimedPipeline | TimedDetector | TimedPeer] = {
+        "configured" if options.config else "default": TimedPipeline(config),
         "paper.yaml": TimedPipeline(load_config("paper")),
     }
+    if options.landing_zone and not options.cases:
+        contenders["detector on every frame"] = TimedDetector()
     if options.peer:
         contenders[options.peer.name] = TimedPeer(options.peer)
     frames = iter(tqdm(frames, total=options.frames, unit="frame", disable=None, leave=False))
@@ -124,7 +127,7 @@ def _graph_table(frames: Frames, options: Namespace) -> Table:
     except ImportError as error:
         raise InputError(f"--graph needs ROS 2 with thermobs_ros built and sourced ({error})") from error
     name = f"{options.cameras} x {options.fps:g} Hz"
-    return {name: measure_graph(_pixels(frames), options.cameras, options.fps, options.seconds)}
+    return {name: measure_graph(_pixels(frames), options.cameras, options.fps, options.seconds, options.landing_zone)}
 
 
 def _print_table(title: str, table: Table) -> None:

@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 
 from thermobs_ros.core.calibration import from_hfov
+from thermobs_ros.core.depth_fit import warm_up_fit
 from thermobs_ros.core.errors import InputError
 from thermobs_ros.core.overlay import stretched
 from thermobs_ros.core.warm_up import warm_up
@@ -28,14 +29,18 @@ from thermobs_ros.cli.main import main
 sys.exit(main())"""
 
 
-def time_commands(frames: Sequence[np.ndarray]) -> dict[str, dict[str, float]]:
+def time_commands(frames: Sequence[np.ndarray], has_landing_zone: bool) -> dict[str, dict[str, float]]:
     warm_up()
+    warm_up_fit()
+    mode = ["--landing-zone"] * has_landing_zone
     table = {"--help": _timed("--help")}
     for count in (len(frames), _LONG * len(frames)):
         with TemporaryDirectory() as name:
             folder, size = Path(name), "x".join(map(str, frames[0].shape[::-1]))
             for source in _written(list(islice(cycle([*frames, *frames[-2:0:-1]]), count)), folder):
-                table[f"run {count} frames, {source.name}"] = _timed("run", source, "--out", folder / "out.jsonl")
+                table[f"run {count} frames, {source.name}"] = _timed(
+                    "run", source, "--out", folder / "out.jsonl", *mode
+                )
             table[f"report {count} frames"] = _timed("report", folder / "out.jsonl")
             simulate = ("simulate", "--out", folder / "made.npy", "--frames", count, "--size", size)
             table[f"simulate {count} frames"] = _timed(*simulate)

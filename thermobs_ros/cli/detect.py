@@ -17,11 +17,11 @@ from thermobs_ros.io.jsonl import json_line
 def main(options: Namespace) -> None:
     config, camera = config_from(options), camera_from(options)
     if options.min_score is not None:
-        config.update({"classifier.min_score": options.min_score})
+        config.update(dict.fromkeys(("classifier.min_score", "landing_zone.min_score"), options.min_score))
     refuse_overwriting(
         [*map(Path, options.images), options.calibration, options.config and Path(options.config)], [options.out]
     )
-    networks, obstacles = load_networks(config.classifier), 0
+    networks, obstacles = load_networks(config), 0
     with replacing(options.out) as scratch, scratch.open("w", encoding="utf-8") as out:
         for index, name in enumerate(tqdm(options.images, unit="image", disable=None, leave=False)):
             pixels = read_image(Path(name))

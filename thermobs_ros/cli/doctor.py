@@ -13,7 +13,7 @@ from thermobs_ros.core.errors import InputError
 from thermobs_ros.core.params import Config
 from thermobs_ros.core.status import Status
 from thermobs_ros.evaluate.timing import TimedPipeline
-from thermobs_ros.inference.models import load_networks
+from thermobs_ros.inference.models import load_mast_networks
 from thermobs_ros.io.config import CONFIG_DIR
 from thermobs_ros.io.image_messages import camera_info_topic
 from thermobs_ros.nodes.settings import large_frame_environment
@@ -51,7 +51,7 @@ def _checks(options: Namespace, config: Config, camera: Camera) -> Iterator[Chec
     except InputError as error:
         yield "camera", False, str(error)
     try:
-        resnet, _ = load_networks(config.classifier)
+        resnet, _ = load_mast_networks(config.classifier)
     except InputError as error:
         yield "back end", False, str(error)
         return

@@ -7,7 +7,8 @@ from thermobs_ros.io.config import load_config
 
 
 def main(options: Namespace) -> None:
-    params = load_config(options.config).classifier
-    params.backend = "tensorrt"
-    load_networks(params)
+    config = load_config(options.config)
+    config.classifier.backend = "tensorrt"
+    config.landing_zone.enabled |= options.landing_zone
+    load_networks(config)
     print("The TensorRT engine is cached, and agrees with ONNX Runtime.")

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from thermobs_ros.cli.options import check_range, config_from
-from thermobs_ros.core.decode import to_counts
 from thermobs_ros.core.errors import InputError
 from thermobs_ros.core.params import Config
 from thermobs_ros.evaluate.approaches import evaluate_approaches
@@ -19,8 +18,9 @@ from thermobs_ros.evaluate.sensitivity import evaluate_sensitivity
 from thermobs_ros.evaluate.simulated import evaluate_simulated
 from thermobs_ros.inference.models import load_networks
 from thermobs_ros.io.atomic import refuse_overwriting, replacing
+from thermobs_ros.io.coco import read_boxes
 from thermobs_ros.io.config import load_config
-from thermobs_ros.io.images import list_images, read_image
+from thermobs_ros.io.images import list_images, read_levels
 from thermobs_ros.io.labels import check_scenes, read_labels
 from thermobs_ros.report.bars import bars_page
 from thermobs_ros.sim.textures import ground_from
@@ -36,7 +36,17 @@ def main(options: Namespace) -> None:
     if options.scenes and not options.labels:
         raise InputError("--scenes needs --labels")
     refuse_overwriting([options.labels, options.ground, options.config and Path(options.config)], [options.out])
-    networks = load_networks(config.classifier)
+    figures = _of_landing_zone(options, config) if options.landing_zone else _of_masts(options, config)
+    _print(figures)
+    if options.out:
+        with replacing(options.out) as scratch:
+            text = bars_page(figures) if options.out.suffix == ".html" else json.dumps(figures, indent=1) + "\n"
+            scratch.write_text(text, encoding="utf-8")
+
+
+def _of_masts(options: Namespace, config: Config) -> dict[str, Any]:
+    config.landing_zone.enabled = False
+    networks = load_networks(config)
     origin, evaluate = ("real", _on_labels(options)) if options.labels else ("simulated", _on_flights(options))
     configs = {origin: config}
     if options.ablation:
@@ -45,12 +55,24 @@ def main(options: Namespace) -> None:
             if section != getattr(Config(), name):
                 configs[f"{origin}, with the paper's {name}"] = replace(config, **{name: section})
         configs[f"{origin}, paper.yaml"] = paper
-    figures = {name: evaluate(one, networks) for name, one in configs.items()}
-    _print(figures)
-    if options.out:
-        with replacing(options.out) as scratch:
-            text = bars_page(figures) if options.out.suffix == ".html" else json.dumps(figures, indent=1) + "\n"
-            scratch.write_text(text, encoding="utf-8")
+    return {name: evaluate(one, networks) for name, one in configs.items()}
+
+
+def _of_landing_zone(options: Namespace, config: Config) -> dict[str, Any]:
+    if not options.labels or options.robustness or options.scenes:
+        raise InputError("--landing-zone needs --labels with a COCO file, and takes neither --robustness nor --scenes")
+    try:
+        from thermobs_ros.evaluate.landing_zone import evaluate_stills, evaluate_walkers
+    except ModuleNotFoundError as error:
+        raise InputError(f"scoring needs {error.name}; run pip install pycocotools") from error
+    pictures, networks = read_boxes(options.labels), load_networks(config)
+    figures = {"real stills": evaluate_stills(pictures, config, networks)}
+    configs = {"simulated walkers": config}
+    if options.ablation:
+        configs["simulated walkers, without motion"] = replace(
+            config, landing_zone=replace(config.landing_zone, motion=False)
+        )
+    return figures | {name: evaluate_walkers(options.flights, pictures, one, networks) for name, one in configs.items()}
 
 
 def _on_labels(options: Namespace) -> Callable[..., dict[str, Any]]:
@@ -62,7 +84,7 @@ def _on_labels(options: Namespace) -> Callable[..., dict[str, Any]]:
 
 def _on_flights(options: Namespace) -> Callable[..., dict[str, Any]]:
     paths = list_images(options.ground) if options.ground else []
-    grounds = [ground_from(to_counts(read_image(path))) for path in paths[:: len(paths) // _MOST_GROUNDS + 1]]
+    grounds = [ground_from(read_levels(path)) for path in paths[:: len(paths) // _MOST_GROUNDS + 1]]
     evaluate = evaluate_sensitivity if options.sensitivity else evaluate_simulated
     return partial(evaluate_approaches if options.range else evaluate, options.flights, grounds)
 

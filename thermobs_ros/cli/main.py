@@ -48,7 +48,7 @@ def build_parser() -> argparse.ArgumentParser:
         ("run", "find obstacles in a bag, a video, a folder of images or a .npy stack", _run),
         ("detect", "find obstacles in single stills, with no temporal filter", _detect),
         ("simulate", "make a flight with exact ground truth", _simulate),
-        ("train", "train ResNet50 and its gate", _train),
+        ("train", "train ResNet50 and its gate, or the landing-zone networks", _train),
         ("evaluate", "measure recall and false tracks, on labelled or simulated data", _evaluate),
         ("report", "make one HTML page, and a CSV file, from the output of run", _report),
         ("doctor", "check camera, transport, calibration, back end and speed", _doctor),
@@ -59,9 +59,14 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _pipeline_options(parser: argparse.ArgumentParser) -> None:
+def _pipeline_options(parser: argparse.ArgumentParser, landing_zone: str = "look for people and vehicles too") -> None:
     parser.add_argument("--config", metavar="F", help="YAML settings, or 'paper' for the paper's recipe")
     parser.add_argument("--threads", type=int, metavar="N", help="CPU threads (default 1)")
+    _landing_zone_option(parser, landing_zone)
+
+
+def _landing_zone_option(parser: argparse.ArgumentParser, text: str) -> None:
+    parser.add_argument("--landing-zone", action="store_true", help=text)
 
 
 def _lens_options(parser: argparse.ArgumentParser) -> argparse._MutuallyExclusiveGroup:
@@ -138,6 +143,22 @@ def _train(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--epochs", type=float, default=1.0, metavar="N", help="default %(default)s")
     parser.add_argument("--weights", type=_path, metavar="F.safetensors", help="start here, in place of a download")
     parser.add_argument("--seed", type=int, default=0, metavar="N")
+    _landing_zone_option(parser, "train the detector of people and vehicles, on the COCO files in --labels")
+    parser.add_argument(
+        "--views",
+        type=int,
+        default=1_500_000,
+        metavar="N",
+        help="with --landing-zone: crops shown (default %(default)s)",
+    )
+    parser.add_argument("--teacher", action="store_true", help="with --landing-zone: learn from ResNet18; for a GPU")
+    parser.add_argument(
+        "--without",
+        nargs="+",
+        default=[],
+        choices=("attention", "fine-head", "self-distillation"),
+        help="with --landing-zone: leave parts out, to measure what they earn",
+    )
 
 
 def _evaluate(parser: argparse.ArgumentParser) -> None:
@@ -148,13 +169,17 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
     mode.add_argument("--range", action="store_true", help="range, time to contact and threat, simulated")
     mode.add_argument("--sensitivity", action="store_true", help="recall by width, contrast and background, simulated")
     mode.add_argument("--robustness", action="store_true", help="the labelled frames in bad weather and bad video")
-    parser.add_argument("--ablation", action="store_true", help="again, with each stage set as in paper.yaml")
+    parser.add_argument(
+        "--ablation",
+        action="store_true",
+        help="again, with each stage set as in paper.yaml, or without the motion branch",
+    )
     parser.add_argument("--scenes", nargs="+", default=[], metavar="SCENE", help="only these scenes of the labels")
     parser.add_argument(
         "--flights", type=int, default=4, metavar="N", help="simulated flights of each kind (default 4)"
     )
     parser.add_argument("--out", type=_path, metavar="F", help="F.json with each error, or F.html with bar charts")
-    _pipeline_options(parser)
+    _pipeline_options(parser, "score people and vehicles, on the COCO file in --labels")
 
 
 def _bench(parser: argparse.ArgumentParser) -> None:
@@ -175,6 +200,7 @@ def _bench(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--fps", type=float, default=30, metavar="N", help="with --graph (default 30)")
     parser.add_argument("--seconds", type=float, default=30, metavar="S", help="with --graph (default 30)")
     parser.add_argument("--config", metavar="F", help="time these settings in place of the defaults")
+    _landing_zone_option(parser, "time it with the landing-zone branch on")
 
 
 def _report(parser: argparse.ArgumentParser) -> None:
@@ -191,4 +217,5 @@ def _doctor(parser: argparse.ArgumentParser) -> None:
 
 
 def _engine(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--config", metavar="F", help="YAML settings that name another classifier.model_dir")
+    parser.add_argument("--config", metavar="F", help="YAML settings that name another model_dir")
+    _landing_zone_option(parser, "build the landing-zone detector's engine too")

@@ -17,6 +17,7 @@ def config_from(options: Namespace) -> Config:
     config = load_config(options.config)
     if options.threads is not None:
         config.update({"classifier.threads": options.threads})
+    config.landing_zone.enabled |= options.landing_zone
     cv2.setNumThreads(config.classifier.threads)
     return config
 

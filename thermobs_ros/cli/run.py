@@ -50,7 +50,7 @@ def main(options: Namespace) -> None:
     for note in dict.fromkeys(note for recording in recordings.values() for note in recording.notes):
         print(f"thermobs: {note}", file=sys.stderr)
     cameras = [recordings[feed.camera.name].completed(feed.camera) for feed in feeds]
-    pipeline, summary = Pipeline(config, load_networks(config.classifier), *cameras), _Summary()
+    pipeline, summary = Pipeline(config, load_networks(config), *cameras), _Summary()
     with ExitStack() as stack:
         out = stack.enter_context(stack.enter_context(replacing(options.out)).open("w", encoding="utf-8"))
         writers, thumbnails = {}, Thumbnails()

@@ -15,11 +15,10 @@ from tqdm import tqdm
 
 from thermobs_ros.cli.options import check_range, size_from
 from thermobs_ros.core.calibration import from_hfov
-from thermobs_ros.core.decode import to_counts
 from thermobs_ros.core.errors import InputError
 from thermobs_ros.io.atomic import refuse_overwriting, replacing
 from thermobs_ros.io.bag_writer import write_bag
-from thermobs_ros.io.images import read_image
+from thermobs_ros.io.images import read_levels
 from thermobs_ros.io.recording import Shot
 from thermobs_ros.sim.flight import Flight, Mast, Truth, fly
 from thermobs_ros.sim.odometry import odometry_by_frame
@@ -56,9 +55,7 @@ def main(options: Namespace) -> None:
     if not options.out.suffix and options.out.exists():
         raise InputError(f"{options.out} exists already; a bag needs a new folder")
     refuse_overwriting([options.ground], [options.out, truth_path])
-    write_flight(
-        flight, options.out, truth_path, ground_from(to_counts(read_image(options.ground))) if options.ground else None
-    )
+    write_flight(flight, options.out, truth_path, ground_from(read_levels(options.ground)) if options.ground else None)
     replay = f"--hfov {flight.hfov_deg:g} --fps {flight.fps:g}"
     print(f"{flight.frames} frames in {options.out} ({replay}); truth in {truth_path}")
 

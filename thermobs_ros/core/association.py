@@ -3,7 +3,7 @@
 import numpy as np
 
 from thermobs_ros.core.kernel import kernel
-from thermobs_ros.core.lines import BASE_X, BASE_Y, CONTRAST, STRENGTH, TOP_X, TOP_Y, WIDTH, box_of, separation
+from thermobs_ros.core.lines import BASE_X, BASE_Y, CONTRAST, STRENGTH, TOP_X, TOP_Y, WIDTH, box_of, lean_of, separation
 
 _NO_MATCH = 1e6
 _VOTERS = 12
@@ -18,7 +18,7 @@ def sideways_costs(tracks: np.ndarray, gates_px: np.ndarray, lines: np.ndarray) 
     right = np.maximum(lines[:, TOP_X], lines[:, BASE_X]) + lines[:, WIDTH]
     for row in range(len(tracks)):
         track = tracks[row]
-        box = box_of(track)
+        box, lean = box_of(track), lean_of(track)
         for column in range(len(lines)):
             if right[column] < box[0] - gates_px[row] or left[column] > box[2] + gates_px[row]:
                 continue
@@ -28,7 +28,7 @@ def sideways_costs(tracks: np.ndarray, gates_px: np.ndarray, lines: np.ndarray) 
             gate_px = gates_px[row] + 0.3 * min(track[WIDTH], line[WIDTH])
             width_change = abs(np.log((track[WIDTH] + 2) / (line[WIDTH] + 2)))
             # Without this, a diagonal brace could take over a tower's track.
-            is_parallel = abs(_lean(track) - _lean(line)) < 0.12 + gates_px[row] / shorter
+            is_parallel = abs(lean - lean_of(line)) < 0.12 + gates_px[row] / shorter
             # More of the same obstacle would bring more evidence. This is clutter that runs through it.
             is_diluted = line[BASE_Y] - line[TOP_Y] > 1.6 * shorter and line[STRENGTH] < 0.7 * track[STRENGTH]
             is_alike = track[CONTRAST] * line[CONTRAST] > 0 and width_change < 1.2 and is_parallel
@@ -95,11 +95,6 @@ def common_shift_px(tracks: np.ndarray, lines: np.ndarray) -> float:
         elif support > best_support:
             best_px, best_support = shift_px, support
     return best_px
-
-
-@kernel
-def _lean(line: np.ndarray) -> float:
-    return (line[BASE_X] - line[TOP_X]) / max(line[BASE_Y] - line[TOP_Y], 1.0)
 
 
 @kernel

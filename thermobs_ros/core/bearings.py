@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from thermobs_ros.core.data import Detections, Obstacle, View
+from thermobs_ros.core.data import UPRIGHT, Detections, Obstacle, View
+from thermobs_ros.core.landing.boxes import KINDS
 from thermobs_ros.core.lines import BASE_X, BASE_Y, TOP_X, TOP_Y, WIDTH
 from thermobs_ros.core.params import FusionParams
 from thermobs_ros.core.rotation import bearing_of
@@ -42,7 +43,7 @@ def obstacles_of(detections: Detections, params: FusionParams) -> list[Obstacle]
         obstacles.append(
             Obstacle(
                 id=int(detections.ids[row]),
-                kind="unclassified" if math.isnan(score) else "vertical",
+                kind=_kind_name(detections.kinds[row], score),
                 score=score,
                 azimuth_rad=azimuth_rad,
                 elevation_rad=elevation_rad,
@@ -62,6 +63,12 @@ def obstacles_of(detections: Detections, params: FusionParams) -> list[Obstacle]
             )
         )
     return obstacles
+
+
+def _kind_name(kind: int, score: float) -> str:
+    if kind != UPRIGHT:
+        return KINDS[kind]
+    return "unclassified" if math.isnan(score) else "vertical"
 
 
 def _from_edge_px(points: np.ndarray, size_px: tuple[int, int]) -> np.ndarray:

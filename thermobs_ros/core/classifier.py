@@ -1,16 +1,14 @@
 """The classifier stage: decides which tracks need a verdict, and gets it from ResNet50."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from thermobs_ros.core.data import TrackPatches, Verdicts
+from thermobs_ros.core.networks import Network
 from thermobs_ros.core.params import ClassifierParams, TemporalParams
 from thermobs_ros.core.status import Reason
 from thermobs_ros.core.variants import GAMMAS, gamma_variants
-
-Network = Callable[[np.ndarray], np.ndarray]  # gamma variants to scores
 
 _GATED_WAIT_ROUNDS = 2
 _LONGEST_WAIT_ROUNDS = 5

@@ -7,8 +7,11 @@ from enum import IntEnum
 import numpy as np
 
 from thermobs_ros.core.calibration import Calibration
+from thermobs_ros.core.landing.boxes import KINDS
 from thermobs_ros.core.own_motion import OwnMotion
 from thermobs_ros.core.status import Reason, Status
+
+UPRIGHT = -1
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,7 @@ class Tracks:
     sightings: np.ndarray  # how many frames each has been seen in
     is_coasting: np.ndarray
     is_round: bool
+    motion: np.ndarray  # the camera's own since the last fresh frame, as a homography
 
 
 @dataclass(frozen=True)
@@ -82,6 +86,7 @@ class Detections:
     lines: np.ndarray
     scores: np.ndarray  # NaN for an unclassified one
     is_coasting: np.ndarray
+    kinds: np.ndarray  # UPRIGHT, or a kind of `core.landing.boxes`
 
 
 class Threat(IntEnum):
@@ -121,6 +126,10 @@ class Obstacle:
     range_sigma_m: float = math.nan
     time_to_contact_s: float = math.nan
     threat: Threat = Threat.CAUTION
+
+    @property
+    def may_move(self) -> bool:
+        return self.kind in KINDS
 
     def ends_m(self) -> np.ndarray:
         """The top and the base in the aircraft frame, (2, 3). The base lies as far out as the top."""

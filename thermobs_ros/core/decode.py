@@ -73,6 +73,14 @@ def to_counts(pixels: np.ndarray) -> np.ndarray:
     return counts
 
 
+def to_levels(pixels: np.ndarray | InputError) -> np.ndarray:
+    """Counts divided by their quantum, so grey levels for 8-bit video. Raises for a frame that could not be read."""
+    if isinstance(pixels, InputError):
+        raise pixels
+    counts = to_counts(pixels)
+    return counts // int(quantum_of(counts))
+
+
 def quantum_of(counts: np.ndarray) -> float:
     """The smallest step between levels, such as 4 for 14 bits aligned high."""
     sample = counts[:: max(len(counts) // 16, 1), :: max(counts.shape[1] // 24, 1)].astype(np.int32)

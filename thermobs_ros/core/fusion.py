@@ -103,7 +103,9 @@ class Fusion:
             ages_s = np.minimum([stamp_s - one.view.stamp_s for one in sightings.values()], _LONGEST_SKEW_S)
             swept_rad = ages_s * [self._sweeps_rad_s.get(key, 0.0) for key in keys]
             apart, vertical_gap = _separations_rad(np.array([one.view.ends for one in sightings.values()]), swept_rad)
-            pairs = np.argwhere(np.triu(np.maximum(apart, vertical_gap) <= math.radians(self._params.gate_deg), 1))
+            families = np.array([one.kind if one.may_move else "" for one in sightings.values()])
+            is_near = np.maximum(apart, vertical_gap) <= math.radians(self._params.gate_deg)
+            pairs = np.argwhere(np.triu(is_near & (families == families[:, None]), 1))
             for first, second in pairs[np.argsort(apart[tuple(pairs.T)], kind="stable")]:
                 a, b = groups[keys[first]], groups[keys[second]]
                 if a is not b and (within_camera or not {key[0] for key in a} & {key[0] for key in b}):

@@ -16,10 +16,16 @@ def no_lines() -> np.ndarray:
     return np.empty((0, LINE_FIELDS), np.float32)
 
 
+@inlined
+def lean_of(line: np.ndarray) -> float:
+    """Columns for each row."""
+    return (line[BASE_X] - line[TOP_X]) / max(line[BASE_Y] - line[TOP_Y], 1.0)
+
+
 @kernel
 def x_at(line: np.ndarray, y: float) -> float:
     """Column where the line, extended if need be, crosses row `y`."""
-    return line[TOP_X] + (line[BASE_X] - line[TOP_X]) * (y - line[TOP_Y]) / max(line[BASE_Y] - line[TOP_Y], 1.0)
+    return line[TOP_X] + lean_of(line) * (y - line[TOP_Y])
 
 
 @kernel

@@ -1,7 +1,7 @@
 """Every parameter, declared once. YAML validation, ROS declarations and the reference derive from here."""
 
 import difflib
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import Field, dataclass, field, fields
 from typing import Any
@@ -112,6 +112,20 @@ class ThreatParams:
 
 
 @dataclass
+class LandingZoneParams:
+    enabled: bool = _free(False, "Look for people and vehicles too, as `landing_zone:=true` does.", fixed=True)
+    model_dir: str = _free(
+        "", "Folder written by `thermobs train --landing-zone`. Empty means the shipped models.", fixed=True
+    )
+    every_n_frames: int = _number(3, 1, 100, "The branch looks at every Nth fresh frame.")
+    every_s: float = _number(0.1, 0.01, 100.0, "With a slow camera it looks sooner, after this long.")
+    motion: bool = _free(True, "Take proposals from background subtraction too.")
+    min_score: float = _number(0.4, 0.0, 1.0, "Score that makes a sighting a hit.")
+    hits: int = _number(4, 1, 8, "Hits within the last eight looks that confirm a track.", fixed=True)
+    most_objects: int = _number(100, 1, 1000, "Most objects reported for one camera. People come first.")
+
+
+@dataclass
 class Config:
     ingest: IngestParams = field(default_factory=IngestParams)
     preprocess: PreprocessParams = field(default_factory=PreprocessParams)
@@ -121,6 +135,7 @@ class Config:
     temporal_filter: TemporalParams = field(default_factory=TemporalParams)
     fusion: FusionParams = field(default_factory=FusionParams)
     threat: ThreatParams = field(default_factory=ThreatParams)
+    landing_zone: LandingZoneParams = field(default_factory=LandingZoneParams)
 
     def declarations(self) -> dict[str, Field[Any]]:
         """Each parameter under its full name, such as `candidates.budget`."""
@@ -133,8 +148,7 @@ class Config:
     def update(self, values: Mapping[str, object]) -> None:
         """Set parameters by full name: all of them or, with an InputError, none."""
         declared = self.declarations()
-        for name in values.keys() - declared.keys():
-            raise InputError(f"unknown setting '{name}'{nearest_hint(name, declared)}")
+        refuse_unknown(values, declared)
         checked = {name: _checked(name, declared[name], value) for name, value in values.items()}
         hits, window = (
             checked.get(name, self.get(name)) for name in ("temporal_filter.hits", "temporal_filter.window")
@@ -144,6 +158,12 @@ class Config:
         for name, value in checked.items():
             section, key = name.split(".")
             setattr(getattr(self, section), key, value)
+
+
+def refuse_unknown(names: Iterable[str], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise InputError(f"unknown setting '{name}'{nearest_hint(name, known)}")
 
 
 def nearest_hint(name: str, known: Iterable[str]) -> str:

@@ -40,6 +40,8 @@ class Reason(Enum):
     CANDIDATE_BUDGET_FULL = Status.DEGRADED, "strong lines are being left out; raise candidates.budget"
     CLASSIFIER_BEHIND = Status.DEGRADED, "tracks wait too long for a verdict; raise classifier.patches_per_round"
     CLASSIFIER_LOST = Status.DEGRADED, "the classifier is silent, so persistent lines go out unclassified"
+    LANDING_ZONE_LOST = Status.DEGRADED, "the landing-zone branch is silent, so people and vehicles go unreported"
+    LANDING_ZONE_CROWDED = Status.DEGRADED, "some people or vehicles are left out; raise landing_zone.most_objects"
     CAMERA_LOST = Status.DEGRADED, "one camera of several is blind"
     RESTARTED = Status.DEGRADED, "a node died and has just been restarted"
 

@@ -5,18 +5,16 @@ from copy import deepcopy
 import numpy as np
 
 from thermobs_ros.core.camera import Camera
-from thermobs_ros.core.classifier import Network
 from thermobs_ros.core.data import Frame, Report
+from thermobs_ros.core.networks import Networks
 from thermobs_ros.core.params import Config
 from thermobs_ros.core.pipeline import Pipeline
 
 
-def detect_still(
-    pixels: np.ndarray, config: Config, networks: tuple[Network, Network], camera: Camera
-) -> tuple[Frame, Report]:
+def detect_still(pixels: np.ndarray, config: Config, networks: Networks, camera: Camera) -> tuple[Frame, Report]:
     """Every candidate is judged once, and one hit is enough. Raises InputError for an unusable picture."""
     config = deepcopy(config)
-    config.temporal_filter.hits = 1
+    config.temporal_filter.hits = config.landing_zone.hits = 1
     config.classifier.schedule = "all"
     config.classifier.gate_score = min(config.classifier.gate_score, config.classifier.min_score)
     pipeline = Pipeline(config, networks, camera)

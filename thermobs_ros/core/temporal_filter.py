@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from thermobs_ros.core.data import Detections, FrameInfo, Tracks, Verdicts
+from thermobs_ros.core.data import UPRIGHT, Detections, FrameInfo, Tracks, Verdicts
 from thermobs_ros.core.lines import STRENGTH
 from thermobs_ros.core.merging import merge_lines
 from thermobs_ros.core.params import TemporalParams
@@ -30,10 +30,10 @@ class _History:
 
 
 class TemporalFilter:
-    def __init__(self, params: TemporalParams) -> None:
-        self._params = params
+    def __init__(self, params: TemporalParams, joins_pieces: bool = True, first_id: int = 1) -> None:
+        self._params, self._joins_pieces = params, joins_pieces
         self._epoch: int | None = None
-        self._next_id = 1
+        self._next_id = first_id
         self._has_ever_answered = False
         self.reset()
 
@@ -115,7 +115,9 @@ class TemporalFilter:
 
     def _merged(self, tracks: Tracks, rows: list[int]) -> Detections:
         """One detection for each group of pieces. A group keeps the oldest id among them."""
-        leaders, lines = merge_lines(tracks.lines[rows], self._params.suppression_px)
+        leaders, lines = np.arange(len(rows)), tracks.lines[rows]
+        if self._joins_pieces:
+            leaders, lines = merge_lines(lines, self._params.suppression_px)
         groups: dict[int, list[int]] = {}
         for leader, row in zip(leaders.tolist(), rows, strict=True):
             groups.setdefault(leader, []).append(row)
@@ -132,7 +134,12 @@ class TemporalFilter:
                 scores.append(max((piece.score for piece in pieces if piece.is_confirmed), default=math.nan))
         coasting = np.array([is_coasting[leader] for leader in ids], bool)
         return Detections(
-            tracks.info, np.array([*ids.values()], np.int64), lines[[*ids]], np.array(scores, np.float32), coasting
+            tracks.info,
+            np.array([*ids.values()], np.int64),
+            lines[[*ids]],
+            np.array(scores, np.float32),
+            coasting,
+            np.full(len(ids), UPRIGHT),
         )
 
     def _id_for(self, pieces: list[_History], taken: Collection[int], is_coasting: bool, now_s: float) -> int:

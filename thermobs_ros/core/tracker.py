@@ -4,7 +4,7 @@ import numpy as np
 
 from thermobs_ros.core.association import common_shift_px, iou_costs, match, sideways_costs
 from thermobs_ros.core.data import Candidates, FrameInfo, TrackPatches, Tracks
-from thermobs_ros.core.flow import SparseFlow, move_by_farneback, move_lines
+from thermobs_ros.core.flow import SparseFlow, move_by_farneback, move_lines, shrink_of
 from thermobs_ros.core.kernel import kernel
 from thermobs_ros.core.lines import BASE_X, BASE_Y, LINE_FIELDS, TOP_X, TOP_Y, separation, x_at
 from thermobs_ros.core.params import TrackerParams
@@ -15,11 +15,14 @@ _ID, _SIGHTINGS, _DRIFT_PX_PER_S, _UNSEEN_S, _MISSED_FRAMES = range(LINE_FIELDS,
 _TRACK_FIELDS = _MISSED_FRAMES + 1
 _GATE_GROWTH_PX_PER_S = 20.0
 _NEW_TRACK_GATE = 2.5  # times the usual gate, until a track's own drift is known
+_NO_MOTION = np.eye(3)
 
 
 class Tracker:
-    def __init__(self, params: TrackerParams) -> None:
-        self._params = params
+    """Lines whose ends are sure, as those of a box are, need no smoothing along their length."""
+
+    def __init__(self, params: TrackerParams, are_ends_sure: bool = False) -> None:
+        self._params, self._are_ends_sure = params, are_ends_sure
         self._epoch: int | None = None
         self._next_id = 1
         self.reset()
@@ -31,14 +34,14 @@ class Tracker:
 
     def step(self, candidates: Candidates) -> tuple[Tracks, TrackPatches | None]:
         """All live tracks and, in a round, the patches of those seen in this frame."""
-        info, patches = candidates.info, None
+        info, patches, motion = candidates.info, None, None
         gap_s = info.time_s - self._previous.info.time_s if self._previous else 0.0
         if info.epoch != self._epoch or gap_s > max(self._params.blind_coast_s, 2 * info.period_s):
             self._epoch = info.epoch
             self.reset()
         if info.is_fresh:
             if self._previous:
-                self._predict(self._previous, candidates, gap_s)
+                motion = self._predict(self._previous, candidates, gap_s)
             ids = self._absorb(candidates, gap_s)
             self._previous = candidates
             patches = TrackPatches(info, ids, candidates.patches) if candidates.is_round else None
@@ -49,6 +52,7 @@ class Tracker:
             self._tracks[:, _SIGHTINGS].astype(np.int64),
             self._tracks[:, _MISSED_FRAMES] > 0,
             candidates.is_round,
+            _NO_MOTION if motion is None else motion,
         )
         return tracks, patches
 
@@ -65,15 +69,19 @@ class Tracker:
             )
         return lines
 
-    def _predict(self, before: Candidates, after: Candidates, gap_s: float) -> None:
-        shrink = round(after.info.size_px[0] / after.flow_image.shape[1])
+    def _predict(self, before: Candidates, after: Candidates, gap_s: float) -> np.ndarray | None:
+        """Move the tracks on, and return the camera's share of that."""
         if self._params.flow == "farneback":
-            move_by_farneback(self._tracks, before.flow_image, after.flow_image, shrink)
-            return
-        self._sparse_flow.move(self._tracks, (before.info, before.flow_image), (after.info, after.flow_image), shrink)
+            move_by_farneback(
+                self._tracks, before.flow_image, after.flow_image, shrink_of(after.info, after.flow_image)
+            )
+            return None
+        motion = self._sparse_flow.step((before.info, before.flow_image), (after.info, after.flow_image))
+        move_lines(self._tracks, motion)
         columns = self._tracks[:, TOP_X : BASE_X + 1 : BASE_X - TOP_X]
         columns += self._tracks[:, _DRIFT_PX_PER_S, None] * gap_s
         columns += common_shift_px(self._lines(), after.lines)
+        return motion
 
     def _absorb(self, candidates: Candidates, gap_s: float) -> np.ndarray:
         """Update the tracks with this frame's lines, and return each line's id."""
@@ -87,7 +95,9 @@ class Tracker:
             costs += 1 / tracks[:, _SIGHTINGS, None]  # so that a stray twin cannot take an old track's line
         # Counted in frames, so that a spell of blindness does not use up a track's time.
         max_missed = params.coast_s / min(max(gap_s, 1e-3), 4 * candidates.info.period_s)
-        tracks, ids = _update(tracks, lines, match(costs), self._next_id, max_missed, *candidates.info.size_px)
+        tracks, ids = _update(
+            tracks, lines, match(costs), self._next_id, max_missed, *candidates.info.size_px, self._are_ends_sure
+        )
         self._next_id = max(self._next_id, ids.max(initial=0) + 1)
         self._tracks = tracks[np.argsort(tracks[:, _MISSED_FRAMES], kind="stable")[: params.max_tracks]]
         return ids
@@ -95,7 +105,14 @@ class Tracker:
 
 @kernel
 def _update(
-    tracks: np.ndarray, lines: np.ndarray, matches: np.ndarray, next_id: int, max_missed: float, columns: int, rows: int
+    tracks: np.ndarray,
+    lines: np.ndarray,
+    matches: np.ndarray,
+    next_id: int,
+    max_missed: float,
+    columns: int,
+    rows: int,
+    are_ends_sure: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The tracks that live on, with new ones for unmatched lines, and each line's id."""
     kept, ids = np.zeros((len(tracks) + len(lines), _TRACK_FIELDS)), np.zeros(len(lines), np.int64)
@@ -103,7 +120,7 @@ def _update(
     for index in range(len(tracks)):
         track = tracks[index]
         if matches[index] >= 0:
-            _correct(track, lines[matches[index]])
+            _correct(track, lines[matches[index]], are_ends_sure)
             ids[matches[index]] = track[_ID]
         else:
             track[_MISSED_FRAMES] += 1
@@ -123,7 +140,7 @@ def _update(
 
 
 @kernel
-def _correct(track: np.ndarray, line: np.ndarray) -> None:
+def _correct(track: np.ndarray, line: np.ndarray, are_ends_sure: bool) -> None:
     gain = max(1 / track[_SIGHTINGS], 0.25)
     track[_DRIFT_PX_PER_S] += gain * separation(track, line)[0] / max(track[_UNSEEN_S], 5e-3)
     # A faint line is often found only in part, so ends move outwards quickly and inwards slowly.
@@ -131,6 +148,7 @@ def _correct(track: np.ndarray, line: np.ndarray) -> None:
     base = track[BASE_Y] + (line[BASE_Y] - track[BASE_Y]) * (0.6 if line[BASE_Y] > track[BASE_Y] else 0.3)
     for field in range(LINE_FIELDS):
         track[field] = line[field]
-    track[TOP_X], track[TOP_Y], track[BASE_X], track[BASE_Y] = x_at(line, top), top, x_at(line, base), base
+    if not are_ends_sure:
+        track[TOP_X], track[TOP_Y], track[BASE_X], track[BASE_Y] = x_at(line, top), top, x_at(line, base), base
     track[_SIGHTINGS] += 1
     track[_UNSEEN_S], track[_MISSED_FRAMES] = 0, 0

@@ -5,20 +5,19 @@ from copy import deepcopy
 import numpy as np
 
 from thermobs_ros.core.camera import Camera
-from thermobs_ros.core.depth_fit import warm_up_fit
+from thermobs_ros.core.networks import Networks
 from thermobs_ros.core.params import Config
 from thermobs_ros.core.pipeline import Pipeline
 
 
 def warm_up(config: Config | None = None) -> None:
-    warm_up_fit()
     config = deepcopy(config or Config())
     config.temporal_filter.hits = 1
 
     def accept_all(variants: np.ndarray) -> np.ndarray:
         return np.ones(len(variants))
 
-    pipeline = Pipeline(config, (accept_all, accept_all), Camera(hfov_deg=40))
+    pipeline = Pipeline(config, Networks(accept_all, accept_all), Camera(hfov_deg=40))
     for index in range(4):
         pixels = np.random.default_rng(index).integers(1000, 1010, (96, 128), np.uint16)
         pixels[20:70, 60:62] += 200

@@ -9,8 +9,8 @@ import numpy as np
 from tqdm import tqdm
 
 from thermobs_ros.core.camera import DEFAULT_CAMERA, Camera
-from thermobs_ros.core.classifier import Network
 from thermobs_ros.core.data import Obstacle, Report, Threat
+from thermobs_ros.core.networks import Networks
 from thermobs_ros.core.params import Config
 from thermobs_ros.core.pipeline import Pipeline
 from thermobs_ros.evaluate.matching import match_labels
@@ -57,7 +57,7 @@ def approach(flight: Flight, contact_s: float) -> Flight:
 
 
 def score_approach(
-    flight: Flight, ground: np.ndarray | None, config: Config, networks: tuple[Network, Network], tallies: list[Tally]
+    flight: Flight, ground: np.ndarray | None, config: Config, networks: Networks, tallies: list[Tally]
 ) -> None:
     """Add what happens in a flight made by `approach` to each tally."""
     aided, unaided = (Pipeline(config, networks, Camera(hfov_deg=flight.hfov_deg)) for _ in range(2))
@@ -93,7 +93,7 @@ def _pairs(report: Report, truths: list[Truth], flight: Flight) -> Iterator[tupl
 
 
 def evaluate_approaches(
-    flights: int, grounds: Sequence[np.ndarray], config: Config, networks: tuple[Network, Network]
+    flights: int, grounds: Sequence[np.ndarray], config: Config, networks: Networks
 ) -> dict[str, dict[str, str]]:
     tallies: dict[str, Tally] = defaultdict(Tally)
     kinds = [(speed, turn, seed) for speed in _SPEEDS_M_S for turn in _TURNS_DEG_S for seed in range(flights)]

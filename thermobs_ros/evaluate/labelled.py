@@ -11,9 +11,9 @@ from tqdm import tqdm
 
 from thermobs_ros.core.camera import DEFAULT_CAMERA, Camera
 from thermobs_ros.core.candidates import CandidateFinder
-from thermobs_ros.core.classifier import Network
 from thermobs_ros.core.data import Frame, Report
 from thermobs_ros.core.errors import InputError
+from thermobs_ros.core.networks import Networks
 from thermobs_ros.core.params import Config
 from thermobs_ros.core.pipeline import Pipeline
 from thermobs_ros.core.preprocess import preprocess
@@ -62,7 +62,7 @@ class _Tally:
         )
 
 
-def evaluate_labelled(records: Sequence[Record], config: Config, networks: tuple[Network, Network]) -> dict[str, Any]:
+def evaluate_labelled(records: Sequence[Record], config: Config, networks: Networks) -> dict[str, Any]:
     """A clip runs from its start, and is scored at its labelled frames. In an empty clip, every track is false."""
     by_file: dict[Path, list[Record]] = defaultdict(list)
     for record in records:
@@ -97,7 +97,7 @@ def evaluate_labelled(records: Sequence[Record], config: Config, networks: tuple
     }
 
 
-def _replay(path: Path, config: Config, networks: tuple[Network, Network]) -> Iterator[tuple[Frame, Report]]:
+def _replay(path: Path, config: Config, networks: Networks) -> Iterator[tuple[Frame, Report]]:
     pipeline = Pipeline(config, networks)
     for shot in open_recording(path).shots:
         yield pipeline.step(shot.pixels, shot.stamp_ns)

@@ -8,10 +8,10 @@ import numpy as np
 from tqdm import tqdm
 
 from thermobs_ros.core.camera import DEFAULT_CAMERA, Camera
-from thermobs_ros.core.classifier import Network
-from thermobs_ros.core.decode import quantum_of, to_counts
+from thermobs_ros.core.decode import to_levels
 from thermobs_ros.core.errors import InputError
 from thermobs_ros.core.labels import Label
+from thermobs_ros.core.networks import Networks
 from thermobs_ros.core.params import Config
 from thermobs_ros.core.stills import detect_still
 from thermobs_ros.evaluate.matching import match_labels
@@ -25,9 +25,7 @@ _LEAST_SCORE = 0.3
 _Picture = tuple[np.ndarray, Sequence[Label]]
 
 
-def evaluate_robustness(
-    records: Sequence[Record], config: Config, networks: tuple[Network, Network]
-) -> dict[str, dict[str, str]]:
+def evaluate_robustness(records: Sequence[Record], config: Config, networks: Networks) -> dict[str, dict[str, str]]:
     config = deepcopy(config)
     config.classifier.min_score = _LEAST_SCORE
     pictures = [(_levels(record), record.labels) for record in records if record.labels is not None]
@@ -57,13 +55,10 @@ def _levels(record: Record) -> np.ndarray:
     shot = next(islice(open_recording(record.path).shots, record.frame or 0, None), None)
     if shot is None:
         raise InputError(f"{record.path} ends before its labelled frame {record.frame}")
-    if isinstance(shot.pixels, InputError):
-        raise shot.pixels
-    counts = to_counts(shot.pixels)
-    return counts // int(quantum_of(counts))
+    return to_levels(shot.pixels)
 
 
-def _average_precision(pictures: Sequence[_Picture], config: Config, networks: tuple[Network, Network]) -> float:
+def _average_precision(pictures: Sequence[_Picture], config: Config, networks: Networks) -> float:
     reports, labelled = [], 0
     for pixels, labels in pictures:
         obstacles = detect_still(pixels, config, networks, Camera())[1].obstacles

@@ -8,7 +8,7 @@ import numpy as np
 from tqdm import tqdm
 
 from thermobs_ros.core.calibration import from_hfov
-from thermobs_ros.core.classifier import Network
+from thermobs_ros.core.networks import Networks
 from thermobs_ros.core.params import Config
 from thermobs_ros.evaluate.rates import share
 from thermobs_ros.evaluate.simulated import score_flight
@@ -21,7 +21,7 @@ _RANGE_M = 600
 
 
 def evaluate_sensitivity(
-    flights: int, grounds: Sequence[np.ndarray], config: Config, networks: tuple[Network, Network]
+    flights: int, grounds: Sequence[np.ndarray], config: Config, networks: Networks
 ) -> dict[str, dict[str, str]]:
     metres_per_px = _RANGE_M / from_hfov(Flight.hfov_deg, Flight.size_px).intrinsics_px[0]
     found: dict[str, dict[str, list[bool]]] = defaultdict(lambda: defaultdict(list))

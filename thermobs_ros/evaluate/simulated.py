@@ -10,7 +10,7 @@ import numpy as np
 from tqdm import tqdm
 
 from thermobs_ros.core.camera import DEFAULT_CAMERA, Camera
-from thermobs_ros.core.classifier import Network
+from thermobs_ros.core.networks import Networks
 from thermobs_ros.core.params import Config
 from thermobs_ros.core.pipeline import Pipeline
 from thermobs_ros.evaluate.matching import match_labels
@@ -43,7 +43,7 @@ class Sightings:
 
 
 def score_flight(
-    flight: Flight, ground: np.ndarray | None, config: Config, networks: tuple[Network, Network]
+    flight: Flight, ground: np.ndarray | None, config: Config, networks: Networks
 ) -> tuple[list[Sightings], int]:
     """What was seen of each mast, and the number of tracks that never matched any."""
     pipeline = Pipeline(config, networks, Camera(hfov_deg=flight.hfov_deg))
@@ -69,7 +69,7 @@ def score_flight(
 
 
 def evaluate_simulated(
-    flights: int, grounds: Sequence[np.ndarray], config: Config, networks: tuple[Network, Network]
+    flights: int, grounds: Sequence[np.ndarray], config: Config, networks: Networks
 ) -> dict[str, Any]:
     figures = {}
     for number, (name, flight) in enumerate(tqdm(SCENARIOS.items(), unit="scenario", disable=None, leave=False)):

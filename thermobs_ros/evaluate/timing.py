@@ -10,12 +10,15 @@ import numpy as np
 import onnxruntime
 
 from thermobs_ros.core.camera import Camera
+from thermobs_ros.core.depth_fit import warm_up_fit
 from thermobs_ros.core.errors import InputError
+from thermobs_ros.core.landing.detector import detect, levels_of, shrunk
+from thermobs_ros.core.landing.spotter import PROPOSAL_SHARE
 from thermobs_ros.core.own_motion import OdometrySample
-from thermobs_ros.core.params import Config
+from thermobs_ros.core.params import ClassifierParams, Config, LandingZoneParams
 from thermobs_ros.core.pipeline import Pipeline
 from thermobs_ros.core.warm_up import warm_up
-from thermobs_ros.inference.models import load_networks
+from thermobs_ros.inference.models import load_landing_networks, load_networks
 
 _PERIOD_NS = 33_333_333
 _PEER_STRIDE_PX = 32
@@ -27,8 +30,9 @@ class TimedPipeline:
     def __init__(self, config: Config) -> None:
         config.update({"classifier.threads": 1, "classifier.backend": "cpu"})
         warm_up(config)
+        warm_up_fit()
         self.stage_ms: dict[str, list[float]] = defaultdict(list)
-        self._pipeline = Pipeline(config, load_networks(config.classifier), Camera(hfov_deg=40))
+        self._pipeline = Pipeline(config, load_networks(config), Camera(hfov_deg=40))
         self._pipeline.on_stage_done = self._lap
         self._frames, self._since_s = 0, 0.0
 
@@ -41,6 +45,19 @@ class TimedPipeline:
         now_s = time.process_time()
         self.stage_ms[stage].append(1e3 * (now_s - self._since_s))
         self._since_s = now_s
+
+
+class TimedDetector:
+    """The landing-zone detector on every frame, with its scaling and Soft-NMS, to set beside a peer."""
+
+    def __init__(self) -> None:
+        self.stage_ms: dict[str, list[float]] = {"network": []}
+        self._network, _ = load_landing_networks(Config(classifier=ClassifierParams(backend="cpu")))
+
+    def step(self, pixels: np.ndarray, odometry: Sequence[OdometrySample] = ()) -> None:
+        started_s = time.process_time()
+        detect(self._network, levels_of(shrunk(pixels)[0]), PROPOSAL_SHARE * LandingZoneParams.min_score)
+        self.stage_ms["network"].append(1e3 * (time.process_time() - started_s))
 
 
 class TimedPeer:

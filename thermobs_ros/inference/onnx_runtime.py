@@ -1,4 +1,4 @@
-"""A patch network in ONNX Runtime, on CUDA or the CPU."""
+"""A network in ONNX Runtime, on CUDA or the CPU."""
 
 from pathlib import Path
 
@@ -6,13 +6,14 @@ import numpy as np
 import onnxruntime
 
 from thermobs_ros.core.errors import InputError
-from thermobs_ros.inference.batches import INPUT_NAME, PATCH_SHAPE, scores_in_batches
+from thermobs_ros.inference.ports import PATCHES, Port
 
 _CUDA, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
 
 
 class OnnxNetwork:
-    def __init__(self, path: Path, backend: str, threads: int) -> None:
+    def __init__(self, path: Path, backend: str, threads: int, port: Port = PATCHES) -> None:
+        self._port = port
         if not path.is_file():
             raise InputError(f"the model {path} does not exist")
         options = onnxruntime.SessionOptions()
@@ -23,11 +24,11 @@ class OnnxNetwork:
         try:
             self._session = onnxruntime.InferenceSession(str(path), options, [_CUDA, _CPU] if use_cuda else [_CPU])
             self._session.disable_fallback()
-            is_patch_network = self(np.zeros((2, *PATCH_SHAPE), np.float32)).shape == (2,)
+            shape = self(np.zeros(port.smallest, np.float32)).shape
         except Exception as error:  # ONNX Runtime's errors share no other base
             raise InputError(f"the model {path} cannot be used: {str(error).splitlines()[0]}") from error
-        if not is_patch_network:
-            raise InputError(f"the model {path} does not give one score for each patch")
+        if shape != port.output_shape(port.smallest):
+            raise InputError(f"the model {path} gives an array of {shape}, not {port.output_shape(port.smallest)}")
         # A provider that fails to load only warns, so ask the session what it really runs on.
         self.backend = "cuda" if _CUDA in self._session.get_providers() else "cpu"
         if backend not in ("auto", self.backend):
@@ -35,5 +36,5 @@ class OnnxNetwork:
                 f"classifier.backend is '{backend}', but ONNX Runtime cannot load it; install onnxruntime-gpu"
             )
 
-    def __call__(self, variants: np.ndarray) -> np.ndarray:
-        return scores_in_batches(lambda batch: self._session.run(None, {INPUT_NAME: batch})[0], variants)
+    def __call__(self, inputs: np.ndarray) -> np.ndarray:
+        return self._port.answer(lambda batch: self._session.run(None, {self._port.input: batch})[0], inputs)

@@ -1,6 +1,7 @@
-"""A patch network in TensorRT 10 or 11, with pycuda. It has not run on a GPU: see docs/jetson.md."""
+"""A network in TensorRT 10 or 11, with pycuda. It has not run on a GPU: see docs/jetson.md."""
 
 import hashlib
+import math
 import os
 import platform
 from collections.abc import Iterator
@@ -13,10 +14,9 @@ import pycuda.driver as cuda
 import tensorrt as trt
 
 from thermobs_ros.core.errors import InputError
-from thermobs_ros.inference.batches import BATCH, INPUT_NAME, OUTPUT_NAME, PATCH_SHAPE, scores_in_batches
+from thermobs_ros.inference.ports import Port
 from thermobs_ros.io.atomic import replacing
 
-_USUAL_BATCH = 6
 _WORKSPACE_BYTES = 512 << 20
 _LOGGER = trt.Logger(trt.Logger.WARNING)  # TensorRT keeps the first logger that it is given
 
@@ -26,11 +26,12 @@ class TensorRtNetwork:
 
     backend = "tensorrt"
 
-    def __init__(self, model_path: Path, may_build: bool) -> None:
+    def __init__(self, model_path: Path, port: Port, may_build: bool) -> None:
+        self._port = port
         cuda.init()
         device = cuda.Device(0)
         self._gpu = device.retain_primary_context()
-        self.engine_path = _engine_path(model_path, device)
+        self.engine_path = _engine_path(model_path, port, device)
         with self._current():
             self._runtime = trt.Runtime(_LOGGER)
             engine = (
@@ -42,36 +43,37 @@ class TensorRtNetwork:
                 if not may_build:
                     raise InputError("no engine has been built for this model, GPU and version; run `thermobs engine`")
                 with replacing(self.engine_path) as scratch:
-                    scratch.write_bytes(_built(model_path))
+                    scratch.write_bytes(_built(model_path, port))
                 engine = _checked(
                     self._runtime.deserialize_cuda_engine(self.engine_path.read_bytes()), "load its engine"
                 )
             self._engine, self._stream = engine, cuda.Stream()
             self._execution = _checked(engine.create_execution_context(), "create an execution context")
             self._host_in, self._host_out = (
-                cuda.pagelocked_empty((BATCH, *PATCH_SHAPE), np.float32),
-                cuda.pagelocked_empty(BATCH, np.float32),
+                cuda.pagelocked_empty(math.prod(port.largest), np.float32),
+                cuda.pagelocked_empty(math.prod(port.output_shape(port.largest)), np.float32),
             )
             self._device_in, self._device_out = (
                 cuda.mem_alloc(self._host_in.nbytes),
                 cuda.mem_alloc(self._host_out.nbytes),
             )
-            for name, memory in ((INPUT_NAME, self._device_in), (OUTPUT_NAME, self._device_out)):
+            for name, memory in ((port.input, self._device_in), (port.output, self._device_out)):
                 _checked(self._execution.set_tensor_address(name, int(memory)), f"bind {name}")
 
-    def __call__(self, variants: np.ndarray) -> np.ndarray:
+    def __call__(self, inputs: np.ndarray) -> np.ndarray:
         with self._current():
-            return scores_in_batches(self._logits, variants)
+            return self._port.answer(self._run, inputs)
 
-    def _logits(self, batch: np.ndarray) -> np.ndarray:
-        count = len(batch)
-        self._host_in[:count] = batch
-        _checked(self._execution.set_input_shape(INPUT_NAME, batch.shape), "set the batch size")
-        cuda.memcpy_htod_async(self._device_in, self._host_in[:count], self._stream)
+    def _run(self, batch: np.ndarray) -> np.ndarray:
+        shape = self._port.output_shape(batch.shape)
+        host_in, host_out = self._host_in[: batch.size], self._host_out[: math.prod(shape)]
+        host_in[:] = batch.ravel()
+        _checked(self._execution.set_input_shape(self._port.input, batch.shape), "set the input's shape")
+        cuda.memcpy_htod_async(self._device_in, host_in, self._stream)
         _checked(self._execution.execute_async_v3(self._stream.handle), "run")
-        cuda.memcpy_dtoh_async(self._host_out[:count], self._device_out, self._stream)
+        cuda.memcpy_dtoh_async(host_out, self._device_out, self._stream)
         self._stream.synchronize()
-        return np.array(self._host_out[:count])
+        return np.array(host_out).reshape(shape)
 
     @contextmanager
     def _current(self) -> Iterator[None]:
@@ -83,21 +85,21 @@ class TensorRtNetwork:
             self._gpu.pop()
 
 
-def _engine_path(model_path: Path, device: Any) -> Path:
+def _engine_path(model_path: Path, port: Port, device: Any) -> Path:
     target = (
         trt.__version__,
         platform.machine(),
         device.name(),
         device.compute_capability(),
-        BATCH,
-        _USUAL_BATCH,
+        port.largest[0],
+        port.usual[0],
         "symmetric int8",
     )
     key = hashlib.sha256(model_path.read_bytes() + repr(target).encode()).hexdigest()[:24]
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "thermobs", f"{key}.engine")
 
 
-def _built(model_path: Path) -> bytes:
+def _built(model_path: Path, port: Port) -> bytes:
     from thermobs_ros.inference.symmetric import symmetric_graph  # only building needs the onnx package
 
     builder = trt.Builder(_LOGGER)
@@ -108,8 +110,8 @@ def _built(model_path: Path) -> bytes:
         errors = "; ".join(parser.get_error(index).desc() for index in range(parser.num_errors))
         raise InputError(f"TensorRT cannot parse the model: {errors}")
     profile, settings = builder.create_optimization_profile(), builder.create_builder_config()
-    profile.set_shape(INPUT_NAME, (1, *PATCH_SHAPE), (_USUAL_BATCH, *PATCH_SHAPE), (BATCH, *PATCH_SHAPE))
-    _checked(settings.add_optimization_profile(profile) >= 0, "accept the batch sizes")
+    profile.set_shape(port.input, port.smallest, port.usual, port.largest)
+    _checked(settings.add_optimization_profile(profile) >= 0, "accept the input's shapes")
     settings.set_memory_pool_limit(trt.MemoryPoolType.WORKSPACE, _WORKSPACE_BYTES)
     return bytes(_checked(builder.build_serialized_network(network, settings), "build an engine"))
 

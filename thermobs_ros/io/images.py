@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from thermobs_ros.core.decode import decompress_image
+from thermobs_ros.core.decode import decompress_image, to_levels
 from thermobs_ros.core.errors import InputError
 from thermobs_ros.io.recording import Recording, Shot
 
@@ -18,6 +18,14 @@ def read_image(path: Path) -> np.ndarray:
         return np.array(_map_array(path)) if path.suffix.lower() == ".npy" else decompress_image(path.read_bytes())
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def read_levels(path: Path) -> np.ndarray:
+    pixels = read_image(path)
+    try:
+        return to_levels(pixels)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 

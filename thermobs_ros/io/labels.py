@@ -9,6 +9,7 @@ from pathlib import Path
 from thermobs_ros.core.errors import InputError
 from thermobs_ros.core.labels import Label
 from thermobs_ros.core.params import nearest_hint
+from thermobs_ros.io.coco import coco_images
 
 
 @dataclass(frozen=True)
@@ -58,20 +59,23 @@ def check_scenes(names: Sequence[str], records: Sequence[Record]) -> None:
 
 def _coco_entries(content: dict, folder: Path) -> list[dict]:
     """Every box is an upright obstacle, and a crowd counts neither way. An image's folder is its scene."""
-    entries: dict[object, dict] = {}
-    for image in content["images"]:
-        name = Path(image["file_name"])
-        file = name if (folder / name).exists() else "images" / name
-        entries[image["id"]] = {"file": file, "scene": name.parent.name, "content": "clear", "obstacles": []}
-    for box in content["annotations"]:
-        if box["image_id"] not in entries:
-            raise ValueError(f"an annotation names the image {box['image_id']}, which is not listed")
-        entry, (left, top, width, height) = entries[box["image_id"]], box["bbox"]
-        x = left + width / 2 - 0.5  # COCO counts from the first pixel's corner, and we from its centre
-        ends = {"top": [x, top - 0.5], "base": [x, top + height - 0.5]}
-        entry["obstacles"].append(ends | {"width_px": width, "ignore": box.get("iscrowd")})
-        entry["content"] = "obstacles"
-    return list(entries.values())
+    entries = []
+    for image in coco_images(content, folder):
+        obstacles = []
+        for one in image.annotations:
+            left, top, width, height = one.box
+            x = left + width / 2 - 0.5  # COCO counts from the first pixel's corner, and we from its centre
+            ends = {"top": [x, top - 0.5], "base": [x, top + height - 0.5]}
+            obstacles.append(ends | {"width_px": width, "ignore": one.is_crowd})
+        entries.append(
+            {
+                "file": image.path.absolute(),
+                "scene": image.name.parent.name,
+                "content": "obstacles" if obstacles else "clear",
+                "obstacles": obstacles,
+            }
+        )
+    return entries
 
 
 def _record(entry: dict, folder: Path) -> Record:

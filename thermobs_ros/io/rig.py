@@ -5,12 +5,12 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from thermobs_ros.core.calibration import check_hfov
 from thermobs_ros.core.camera import Camera
 from thermobs_ros.core.errors import InputError
-from thermobs_ros.core.params import nearest_hint
+from thermobs_ros.core.params import refuse_unknown
 from thermobs_ros.io.calibration_files import load_calibration
 from thermobs_ros.io.devices import is_device
 from thermobs_ros.io.yaml_file import read_mapping
@@ -71,18 +71,20 @@ def load_rig(path: Path) -> list[Feed]:
     return feeds
 
 
-def _known(settings: object, keys: Collection[str]) -> dict[str, Any]:
-    """The settings that have a value."""
+def _checked(settings: object, keys: Collection[str]) -> dict[str, Any]:
     if not isinstance(settings, dict):
         raise InputError(f"expected 'name: value' lines for {', '.join(keys)}, not {settings!r}")
-    for key in settings.keys() - keys:
-        raise InputError(f"unknown setting '{key}'{nearest_hint(str(key), keys)}")
-    return {key: value for key, value in settings.items() if value not in (None, "")}
+    refuse_unknown(map(str, settings), keys)
+    return settings
+
+
+def _known(settings: object, keys: Collection[str]) -> dict[str, Any]:
+    """The settings that have a value."""
+    return {key: value for key, value in _checked(settings, keys).items() if value not in (None, "")}
 
 
 def _mount_rad(mount: object) -> tuple[float, ...]:
-    _known(mount, _MOUNT_KEYS)
-    given = cast(dict[str, object], mount)  # an angle left blank is a mistake, not a zero
+    given = _checked(mount, _MOUNT_KEYS)  # an angle left blank is a mistake, not a zero
     return tuple(math.radians(_degrees(key, given.get(key, 0))) for key in _MOUNT_KEYS)
 
 

@@ -10,32 +10,40 @@ import torch
 from onnxruntime import quantization
 from torch import nn
 
-from thermobs_ros.core.variants import PATCH_PX, gamma_variants
-from thermobs_ros.inference.batches import INPUT_NAME, OUTPUT_NAME
+from thermobs_ros.core.variants import gamma_variants
+from thermobs_ros.inference.ports import PATCHES, Port
 
 _WEIGHT_LEVELS = 64  # each side of zero, with reduce_range
 _RANGE_PATCHES = 512
 
 
-def export_float(network: nn.Module, path: Path) -> None:
+def export_float(network: nn.Module, path: Path, port: Port = PATCHES) -> None:
     network = network.to("cpu", memory_format=torch.contiguous_format).eval()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DeprecationWarning)  # the newer exporter needs another package
         torch.onnx.export(
             network,
-            (torch.zeros(2, 3, PATCH_PX, PATCH_PX),),
+            (torch.zeros(port.usual),),
             path,
-            input_names=[INPUT_NAME],
-            output_names=[OUTPUT_NAME],
-            dynamic_axes={INPUT_NAME: {0: "batch"}, OUTPUT_NAME: {0: "batch"}},
+            input_names=[port.input],
+            output_names=[port.output],
+            dynamic_axes={
+                port.input: _free_axes(port.smallest, port.largest, "rows"),
+                port.output: _free_axes(port.output_shape(port.smallest), port.output_shape(port.largest), "places"),
+            },
             opset_version=17,
             dynamo=False,
         )
 
 
+def _free_axes(smallest: tuple[int, ...], largest: tuple[int, ...], third_axis: str) -> dict[int, str]:
+    names = ("batch", "channels", third_axis, "columns")
+    return {axis: names[axis] for axis, size in enumerate(smallest) if size != largest[axis]}
+
+
 class _Samples(quantization.CalibrationDataReader):
     def __init__(self, patches: np.ndarray) -> None:
-        self._batches = ({INPUT_NAME: gamma_variants(patches[at : at + 8])} for at in range(0, len(patches), 8))
+        self._batches = ({PATCHES.input: gamma_variants(patches[at : at + 8])} for at in range(0, len(patches), 8))
 
     def get_next(self) -> dict[str, np.ndarray] | None:
         return next(self._batches, None)

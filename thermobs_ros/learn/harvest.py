@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from thermobs_ros.core.decode import quantum_of, to_counts
 from thermobs_ros.core.labels import Label
-from thermobs_ros.core.lines import BASE_X, BASE_Y, TOP_X, TOP_Y, WIDTH, separation
+from thermobs_ros.core.lines import BASE_X, BASE_Y, TOP_X, TOP_Y, WIDTH, lean_of, separation
 from thermobs_ros.core.params import Config
 from thermobs_ros.core.patches import cut_patches
 from thermobs_ros.core.preprocess import clean
@@ -96,9 +96,7 @@ def _relation(line: np.ndarray, truth: np.ndarray, label: Label) -> int:
     height_px = line[BASE_Y] - line[TOP_Y]
     if shared_rows < 0.25 * min(height_px, label.height_px):
         return CLUTTER
-    lean_error = abs(
-        (line[BASE_X] - line[TOP_X]) / height_px - (truth[BASE_X] - truth[TOP_X]) / max(label.height_px, 1)
-    )
+    lean_error = abs(lean_of(line) - lean_of(truth))
     is_along = abs(sideways_px) < 1.5 + 0.25 * label.width_px and lean_error * shared_rows < 4 + 0.6 * label.width_px
     is_fitting = line[WIDTH] < 2.5 * label.width_px + 4 and (line[WIDTH] > 0.25 * label.width_px or label.width_px < 6)
     if is_along and is_fitting and shared_rows > 0.5 * height_px and label.height_px >= 17 and not label.ignore:

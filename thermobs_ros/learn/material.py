@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from thermobs_ros.core.decode import quantum_of, to_counts
+from thermobs_ros.core.decode import to_levels
 from thermobs_ros.core.errors import InputError
 from thermobs_ros.core.labels import Label
-from thermobs_ros.io.images import list_images, read_image
+from thermobs_ros.io.images import list_images, read_levels
 from thermobs_ros.io.labels import Record, check_scenes, read_labels, read_marks
 from thermobs_ros.io.sources import open_recording
 
@@ -43,7 +43,7 @@ def load_material(
             (material.labelled if record.content == "obstacles" else empty[record.scene]).extend(_pictures(record))
     material.empty_by_scene = list(empty.values())
     paths = [path for folder in clutter_folders for path in list_images(folder)]
-    material.clutter = [_picture(read_image(path)) for path in paths]
+    material.clutter = [Picture(read_levels(path)) for path in paths]
     by_name = {path.name: picture for path, picture in zip(paths, material.clutter, strict=True)}
     for name, label in read_marks(marks) if marks else ():
         if name not in by_name:
@@ -55,11 +55,4 @@ def load_material(
 def _pictures(record: Record) -> Iterator[Picture]:
     for index, shot in enumerate(open_recording(record.path).shots):
         if index == record.frame or (record.frame is None and index % _EMPTY_FRAME_STRIDE == 0):
-            if isinstance(shot.pixels, InputError):
-                raise shot.pixels
-            yield _picture(shot.pixels, record.labels or ())
-
-
-def _picture(pixels: np.ndarray, labels: tuple[Label, ...] = ()) -> Picture:
-    counts = to_counts(pixels)
-    return Picture(counts // int(quantum_of(counts)), labels)
+            yield Picture(to_levels(shot.pixels), record.labels or ())

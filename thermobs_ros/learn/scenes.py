@@ -26,7 +26,7 @@ def random_scene(material: Material, rng: Generator) -> Scene:
         _empty_scene: 0.22 * bool(material.empty_by_scene),
         _clutter_scene: 0.2 * bool(material.clutter),
         _skyline_scene: 0.22,
-        _flight_scene: 0.16,
+        flight_scene: 0.16,
     }
     shares = np.array(list(recipes.values()))
     return list(recipes)[rng.choice(len(shares), p=shares / shares.sum())](material, rng)
@@ -177,7 +177,7 @@ def _skyline_scene(material: Material, rng: Generator) -> Scene:
     return _exposed(scene, noise_k, rng), labels
 
 
-def _flight_scene(material: Material, rng: Generator) -> Scene:
+def flight_scene(material: Material, rng: Generator) -> Scene:
     """A view from the air, in which roads and field borders run away from the camera."""
     if material.clutter and rng.random() < 0.6:
         ground = ground_from(_pick(material.clutter, rng).levels)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ from thermobs_ros.learn.fit import calibrate, fit, predict
 from thermobs_ros.learn.harvest import bend, harvest, harvest_marks
 from thermobs_ros.learn.material import load_material
 from thermobs_ros.learn.networks import PRETRAINED, Gate, ResNet50
+from thermobs_ros.learn.work_folder import claim
 
 _MAX_EXPORT_ERROR = 0.03  # mean difference in score between the int8 and the float network
 _MAX_DISTILLED_PATCHES = 180_000
@@ -50,7 +51,7 @@ def train(recipe: Recipe, out_dir: Path) -> dict[str, float]:
     work = out_dir / "work"
     if not (work / "recipe.json").exists():
         material()  # so that a mistyped input is refused before the folder is tied to it
-    _claim(work, recipe)
+    claim(work, recipe)
     torch.manual_seed(recipe.seed)
     resnet, gate = ResNet50(), Gate()
     resnet.start_from(Path(recipe.weights or hf_hub_download(PRETRAINED, "model.safetensors")))
@@ -96,14 +97,6 @@ def train(recipe: Recipe, out_dir: Path) -> dict[str, float]:
     with replacing(out_dir / "training.json") as scratch:
         scratch.write_text(json.dumps(report, indent=1) + "\n")
     return report
-
-
-def _claim(work: Path, recipe: Recipe) -> None:
-    path = work / "recipe.json"
-    if path.exists() and json.loads(path.read_bytes()) != asdict(recipe):
-        raise InputError(f"{work} holds a run with other settings; choose another --out, or delete it")
-    with replacing(path) as scratch:
-        scratch.write_text(json.dumps(asdict(recipe)))
 
 
 def _scores(network: OnnxNetwork, patches: np.ndarray) -> np.ndarray:

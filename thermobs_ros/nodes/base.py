@@ -1,4 +1,4 @@
-"""What the seven nodes share: parameters, links to their neighbours, diagnostics and surviving errors."""
+"""What the nodes share: parameters, links to their neighbours, diagnostics and surviving errors."""
 
 import threading
 import time
@@ -16,7 +16,6 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
-from thermobs_ros.core.data import TrackPatches, Verdicts
 from thermobs_ros.core.errors import InputError
 from thermobs_ros.msg import StageData
 from thermobs_ros.nodes.health import Health
@@ -25,7 +24,9 @@ from thermobs_ros.nodes.settings import Settings
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 ENABLED_TOPIC = "obstacles/_enabled"
+ENABLED_ECHO_TOPIC = "obstacles/_enabled_echo"  # the cameras remember it for a fusion that restarts
 _LINK_DEPTH = 3  # frames; the oldest is dropped
+_SPARSE_LINKS = ("patches", "verdicts", "looks", "zone_objects")  # these skip frames by design
 _REPEAT_ERROR_S = 10.0
 
 
@@ -136,7 +137,10 @@ class StageNode(Node):
         for key, (kind, handler) in self.inputs.items():
             if not any(key in node.outputs for node in self.process.nodes):
                 self.create_subscription(
-                    StageData, self._topic(key), self.surviving(partial(self._receive, kind, handler)), _LINK_DEPTH
+                    StageData,
+                    self._topic(key),
+                    self.surviving(partial(self._receive, key[1], kind, handler)),
+                    _LINK_DEPTH,
                 )
 
     def is_heard(self) -> bool:
@@ -150,9 +154,9 @@ class StageNode(Node):
         self._link_publishers.append(publisher)
         return lambda data: publisher.publish(pack(data))
 
-    def _receive(self, kind: type, handler: Callable[[Any], None], message: StageData) -> None:
+    def _receive(self, link: str, kind: type, handler: Callable[[Any], None], message: StageData) -> None:
         data: Any = unpack(message, kind)
-        if kind not in (TrackPatches, Verdicts):  # these skip frames by design
+        if link not in _SPARSE_LINKS:
             self.health.dropped += max(data.info.index - self._last_index.get(data.info.camera, data.info.index) - 1, 0)
             self._last_index[data.info.camera] = data.info.index
         if self.process.is_warm.is_set():

@@ -14,7 +14,7 @@ from thermobs_ros.core.data import Detections, FrameInfo, Report
 from thermobs_ros.core.fusion import Fusion
 from thermobs_ros.core.status import Reason, Status
 from thermobs_ros.msg import ObstacleArray
-from thermobs_ros.nodes.base import ENABLED_TOPIC, LATCHED, Process, StageNode
+from thermobs_ros.nodes.base import ENABLED_ECHO_TOPIC, ENABLED_TOPIC, LATCHED, Process, StageNode
 from thermobs_ros.nodes.health import explained
 from thermobs_ros.nodes.markers import markers_of
 from thermobs_ros.nodes.messages import detections_of, obstacle_array_of
@@ -46,7 +46,8 @@ class FusionNode(StageNode):
         self._scan = self.create_publisher(LaserScan, "obstacles/scan", 2)
         self._detections = {name: self.create_publisher(Detection2DArray, f"{name}/detections", 10) for name in cameras}
         self._enabled = self.create_publisher(Bool, ENABLED_TOPIC, LATCHED)
-        self._enabled.publish(Bool(data=True))
+        self._has_been_told = False
+        self.create_subscription(Bool, ENABLED_ECHO_TOPIC, self._on_echo, LATCHED)
         self.create_service(SetBool, "obstacles/enable", self._on_enable)
         for name in cameras:
             self.listen("confirmed", Detections, self._on_detections, name)
@@ -58,10 +59,17 @@ class FusionNode(StageNode):
         return {"frame_age_ms": f"{1e3 * self._age_s:.1f}", "cameras": ", ".join(self._live) or "none"}
 
     def _on_enable(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
-        self._is_enabled = request.data
-        self._enabled.publish(Bool(data=request.data))
+        self._set_enabled(request.data)
         response.success, response.message = True, "enabled" if request.data else "disabled"
         return response
+
+    def _on_echo(self, enabled: Bool) -> None:
+        if not self._has_been_told:
+            self._set_enabled(enabled.data)
+
+    def _set_enabled(self, is_enabled: bool) -> None:
+        self._is_enabled, self._has_been_told = is_enabled, True
+        self._enabled.publish(Bool(data=is_enabled))
 
     def _on_detections(self, detections: Detections) -> None:
         info = detections.info

@@ -24,7 +24,7 @@ from thermobs_ros.io.odometry_messages import odometry_of
 from thermobs_ros.io.recording import BagTopics, Recording
 from thermobs_ros.io.rig import Feed
 from thermobs_ros.io.sources import open_recording
-from thermobs_ros.nodes.base import ENABLED_TOPIC, LATCHED, Process, StageNode
+from thermobs_ros.nodes.base import ENABLED_ECHO_TOPIC, ENABLED_TOPIC, LATCHED, Process, StageNode
 from thermobs_ros.nodes.driver import DriverSubscription
 from thermobs_ros.nodes.playback import paced
 from thermobs_ros.nodes.settings import DEFAULT_IMAGE_TOPIC
@@ -48,6 +48,7 @@ class IngestNode(StageNode):
         self._driver: DriverSubscription | None = None
         self._recording = self._open_recording() if feed.source and not is_device(feed.source) else None
         self.offer("frames")
+        self._echo = self.create_publisher(Bool, process.namespace + ENABLED_ECHO_TOPIC, LATCHED)
         self.create_subscription(Bool, process.namespace + ENABLED_TOPIC, self._on_enabled, LATCHED)
         self.every(_POLL_S, self._poll)
         if self._recording:
@@ -120,6 +121,7 @@ class IngestNode(StageNode):
         self._logged_problem = problem or self._logged_problem * bool(self._last_reasons)
 
     def _on_enabled(self, message: Bool) -> None:
+        self._echo.publish(message)
         self._is_enabled = message.data
 
     def _on_tf(self, message: TFMessage) -> None:

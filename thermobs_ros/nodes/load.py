@@ -30,7 +30,9 @@ _LONGEST_START_S = 180.0
 _SETTLING_S = 4.0
 
 
-def measure_graph(frames: Sequence[np.ndarray], cameras: int, fps: float, seconds: float) -> dict[str, float]:
+def measure_graph(
+    frames: Sequence[np.ndarray], cameras: int, fps: float, seconds: float, has_landing_zone: bool
+) -> dict[str, float]:
     # Simulated masts must never reach a real aircraft's /obstacles.
     local = {"ROS_LOCALHOST_ONLY": "1"} if os.environ.get("ROS_DISTRO") == "humble" else {}
     local |= {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_STATIC_PEERS": "", "ROS_DOMAIN_ID": str(_OWN_DOMAIN)}
@@ -50,7 +52,9 @@ def measure_graph(frames: Sequence[np.ndarray], cameras: int, fps: float, second
         with TemporaryDirectory() as folder:
             rig = {f"c{n}": {"image_topic": f"/c{n}/raw", "hfov": 40, "mount": {"yaw": 35 * n}} for n in range(cameras)}
             Path(folder, "rig.yaml").write_text(json.dumps({"cameras": rig}))
-            with running(graph_command(rig=Path(folder, "rig.yaml")), subprocess.DEVNULL) as graph:
+            with running(
+                graph_command(rig=Path(folder, "rig.yaml"), landing_zone=has_landing_zone), subprocess.DEVNULL
+            ) as graph:
                 return _watch(node, executor, graph, cameras * fps, seconds)
     finally:
         stop.set()
@@ -81,12 +85,12 @@ def _publish(node: Node, frames: Sequence[np.ndarray], cameras: int, fps: float,
 def _watch(
     node: Node, executor: SingleThreadedExecutor, graph: subprocess.Popen[bytes], frames_per_s: float, seconds: float
 ) -> dict[str, float]:
-    heard = array("d")  # time, stamp, time, stamp
+    heard = array("d")  # time, stamp and whether the landing zone was lost, for each report
     started_s = time.time()
 
     def on_report(report: ObstacleArray) -> None:
         if report.status != ObstacleArray.BLIND:
-            heard.extend((time.time(), stamp_ns_of(report) * 1e-9))
+            heard.extend((time.time(), stamp_ns_of(report) * 1e-9, "landing_zone_lost" in report.reasons))
 
     def spin(duration_s: float) -> None:
         end_s = time.time() + duration_s
@@ -105,11 +109,12 @@ def _watch(
     spin(seconds / 2)
     last_s, (cpu_s, memory_mb, heap_mb) = time.time(), _usage(graph.pid)
     spin(0.5)
-    times_s, stamps_s = np.array(heard).reshape(-1, 2).T
+    times_s, stamps_s, is_zone_lost = np.array(heard).reshape(-1, 3).T
     is_timed, sent = (stamps_s >= first_s) & (stamps_s < last_s), (last_s - first_s) * frames_per_s
     median_ms, high_ms = np.quantile(1e3 * (times_s - stamps_s)[is_timed], [0.5, 0.99])
     return {
         "processed %": min(100 * is_timed.sum() / int(sent), 100),
+        "zone lost %": 100 * is_zone_lost[is_timed].mean(),
         "CPU ms/frame": 1e3 * (cpu_s - cpu_before_s) / sent,
         "median ms": median_ms,
         "99th ms": high_ms,

@@ -1,6 +1,7 @@
 """Runs some or all of the nodes in this process."""
 
 import importlib
+import os
 import threading
 import time
 from functools import partial
@@ -13,12 +14,14 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
 from thermobs_ros.core.errors import InputError
+from thermobs_ros.core.params import refuse_unknown
 from thermobs_ros.nodes.base import Process
-from thermobs_ros.nodes.settings import ARGUMENTS, CAMERA_STAGES, STAGES, refuse_unknown, settings_from
+from thermobs_ros.nodes.settings import ARGUMENTS, CAMERA_STAGES, STAGES, settings_from
 
 # The launch file shares the graph out among processes with these.
 _SHARING = ["stages", "only_camera", "restarts"]
 _JOIN_S = 2.0
+_LANDING_ZONE_NICENESS = 15  # it gets the CPU that the masts leave
 
 
 def run(executable: str, stop: threading.Event) -> int:
@@ -39,7 +42,11 @@ def _run(executable: str, stop: threading.Event) -> int:
     )
     process = Process(settings_from(values), namespace, int(values.get("restarts", 0)), stop)
     stages = list(values.get("stages") or (STAGES if executable == "graph" else [executable]))
-    refuse_unknown(stages, list(STAGES))
+    refuse_unknown(stages, STAGES)
+    if stages == ["landing_zone"]:
+        os.nice(_LANDING_ZONE_NICENESS)
+    elif "landing_zone" in stages and not process.settings.config.landing_zone.enabled:
+        stages.remove("landing_zone")
     cv2.setNumThreads(1)
     _create_nodes(process, stages, values.get("only_camera"))
     process.start_thread(partial(_warm_up, process, stages))
@@ -89,7 +96,7 @@ def _create_nodes(process: Process, stages: list[str], only_camera: str | None) 
 
 
 def _warm_up(process: Process, stages: list[str]) -> None:
-    if set(stages) & set(CAMERA_STAGES):
+    if set(stages) & {*CAMERA_STAGES, "landing_zone"}:
         from thermobs_ros.core.warm_up import warm_up
 
         warm_up(process.settings.config)

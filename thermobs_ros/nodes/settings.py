@@ -7,14 +7,14 @@ from pathlib import Path
 
 from thermobs_ros.core.camera import DEFAULT_CAMERA
 from thermobs_ros.core.errors import InputError
-from thermobs_ros.core.params import Config, nearest_hint
+from thermobs_ros.core.params import Config
 from thermobs_ros.io.config import CONFIG_DIR, load_config
 from thermobs_ros.io.devices import check_device, is_device
 from thermobs_ros.io.mounts import BODY_FRAME
 from thermobs_ros.io.rig import Feed, feed_from, load_rig
 
 CAMERA_STAGES = ("ingest", "preprocess", "candidates", "tracker", "temporal_filter")
-STAGES = (*CAMERA_STAGES, "classifier", "fusion")
+STAGES = (*CAMERA_STAGES, "classifier", "fusion", "landing_zone")
 DEFAULT_IMAGE_TOPIC = "image_raw"
 
 ARGUMENTS = {
@@ -25,6 +25,7 @@ ARGUMENTS = {
     "camera": f"The camera's name in topics (default {DEFAULT_CAMERA}).",
     "rig": "A rig file, in place of the five above.",
     "odometry_topic": "nav_msgs/Odometry, for range. In a bag given as the source it is found by type.",
+    "landing_zone": "true looks for people and vehicles too.",
     "config": "A YAML file of settings, or 'paper'.",
     "frame": f"The aircraft's frame in TF (default {BODY_FRAME}).",
     "fps": "Frame rate of a source that has no times of its own (default 30).",
@@ -47,7 +48,9 @@ def settings_from(values: Mapping[str, object]) -> Settings:
     """From launch arguments or parameters. Those with a dot, such as `classifier.min_score`, win over `config`."""
     given = {name: str(values[name]) for name in ARGUMENTS if values.get(name) not in (None, "")}
     config = load_config(given.get("config"))
-    config.update({name: value for name, value in values.items() if name.partition(".")[0] in vars(config)})
+    config.update({name: value for name, value in values.items() if name.rpartition(".")[0] in vars(config)})
+    if "landing_zone" in given:
+        config.landing_zone.enabled = is_true("landing_zone", given["landing_zone"])
     if "rig" in given:
         for name in given.keys() & {*_CAMERA_ARGUMENTS, "camera"}:
             raise InputError(f"with a rig, {name} belongs in the rig file")
@@ -85,9 +88,3 @@ def is_true(name: str, text: str) -> bool:
     if text.lower() not in ("true", "false", "1", "0"):
         raise InputError(f"{name} must be true or false, not '{text}'")
     return text.lower() in ("true", "1")
-
-
-def refuse_unknown(names: list[str], known: list[str]) -> None:
-    for name in names:
-        if name not in known:
-            raise InputError(f"unknown setting '{name}'{nearest_hint(name, known)}")

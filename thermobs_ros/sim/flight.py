@@ -45,13 +45,12 @@ class Flight:
     bank_deg: float = 0.0  # beyond what the turn needs
     turn_deg_s: float = 0.0  # positive right
     mount_yaw_deg: float = 0.0
-    start_s: float = 0.0
     freeze_every_s: float = math.inf
     is_eight_bit: bool = False  # through gain control, sharpening and compression
     seed: int = 0
 
     def time_s(self, index: int) -> float:
-        return self.start_s + index / self.fps
+        return index / self.fps
 
     def position_m(self, time_s: float) -> np.ndarray:
         half_turn_rad = math.radians(self.turn_deg_s) * time_s / 2

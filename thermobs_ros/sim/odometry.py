@@ -23,7 +23,7 @@ def odometry_by_frame(flight: Flight, first_stamp_ns: int = 0) -> Iterator[list[
     drift, kept, count = rng.standard_normal(9), math.exp(-1 / (_RATE_HZ * _DRIFT_TIME_S)), -2
     for index in range(flight.frames):
         samples = []
-        while (stamp_s := flight.start_s + count / _RATE_HZ) <= flight.time_s(index):
+        while (stamp_s := count / _RATE_HZ) <= flight.time_s(index):
             drift += (kept - 1) * drift + math.sqrt(1 - kept**2) * rng.standard_normal(9)
             errors, time_s = _DRIFT * drift + _JITTER * rng.standard_normal(9), stamp_s - _CLOCK_OFFSET_S
             world_from_body = cv2.Rodrigues(errors[3:6])[0] @ flight.world_from_body(time_s)

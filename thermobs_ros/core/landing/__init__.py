@@ -1,0 +1,1 @@
+"""The landing-zone branch: people and vehicles, still or moving."""

@@ -1,0 +1,59 @@
+"""Adds the newest people and vehicles to each frame's masts, carried there by the camera's motion. It never waits."""
+
+from collections import deque
+from dataclasses import replace
+
+import numpy as np
+
+from thermobs_ros.core.data import Detections, FrameInfo
+from thermobs_ros.core.flow import move_lines
+from thermobs_ros.core.lines import BASE_X, BASE_Y, TOP_X, TOP_Y
+from thermobs_ros.core.params import LandingZoneParams
+from thermobs_ros.core.status import Reason, Status, status_of
+
+_STALE_S = 1.0  # beyond the time from one look to the next
+_KEPT_MOTIONS = 240
+_PASSED_ON = {Reason.LANDING_ZONE_CROWDED, Reason.RESTARTED}
+
+
+class Joiner:
+    def __init__(self, params: LandingZoneParams) -> None:
+        self._params = params
+        self._motions: deque[tuple[FrameInfo, np.ndarray]] = deque(maxlen=_KEPT_MOTIONS)
+        self._newest: Detections | None = None
+
+    def accept(self, found: Detections) -> None:
+        """Take the result of a look, however late."""
+        self._newest = replace(found, lines=found.lines.copy())
+        for info, motion in self._motions:
+            self._carry(info, motion)
+
+    def step(self, masts: Detections, motion: np.ndarray) -> Detections:
+        info, found = masts.info, self._newest
+        self._motions.append((info, motion))
+        self._carry(info, motion)
+        wait_s = min(self._params.every_n_frames * info.period_s, self._params.every_s) + 2 * info.period_s
+        if found is None or found.info.epoch != info.epoch or info.time_s - found.info.time_s > _STALE_S + wait_s:
+            return self._without_branch(masts)
+        if Reason.WARMING_UP in found.info.reasons:
+            return self._without_branch(masts)
+        lines, (columns, rows) = found.lines, info.size_px
+        x = (lines[:, TOP_X] + lines[:, BASE_X]) / 2
+        is_in_view = (x > -1) & (x < columns) & (lines[:, BASE_Y] > 0) & (lines[:, TOP_Y] < rows - 1)
+        is_coasting = found.is_coasting | (status_of(info.reasons) == Status.BLIND)
+        own = (masts.ids, masts.lines, masts.scores, masts.is_coasting, masts.kinds)
+        added = (-found.ids, lines, found.scores, is_coasting, found.kinds)  # no mast's id is negative
+        return Detections(
+            replace(info, reasons=info.reasons | (found.info.reasons & _PASSED_ON)),
+            *(np.concatenate([first, second[is_in_view]]) for first, second in zip(own, added, strict=True)),
+        )
+
+    def _carry(self, info: FrameInfo, motion: np.ndarray) -> None:
+        if self._newest and info.epoch == self._newest.info.epoch and info.index > self._newest.info.index:
+            move_lines(self._newest.lines, motion)
+
+    @staticmethod
+    def _without_branch(masts: Detections) -> Detections:
+        if status_of(masts.info.reasons) in (Status.INITIALISING, Status.BLIND):
+            return masts  # that says it already
+        return replace(masts, info=masts.info.with_reason(Reason.LANDING_ZONE_LOST))

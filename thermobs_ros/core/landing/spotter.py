@@ -1,0 +1,53 @@
+"""One look at the landing zone: proposals from the detector and from motion, judged by the verifier and merged."""
+
+import numpy as np
+
+from thermobs_ros.core.data import Frame
+from thermobs_ros.core.landing.boxes import KIND, PERSON, SCORE, no_boxes, shared_areas, sizes_of, soft_nms
+from thermobs_ros.core.landing.chips import cut_chips
+from thermobs_ros.core.landing.detector import detect, levels_of, shrunk
+from thermobs_ros.core.landing.motion import MotionFinder
+from thermobs_ros.core.networks import Network
+from thermobs_ros.core.params import LandingZoneParams
+
+PROPOSAL_SHARE = 0.3  # of the score for a hit
+_MOST_PROPOSALS = 300
+_VERIFIER_WEIGHT = 0.25
+_MOVING_ODDS = 2.5  # little but people and vehicles moves over the ground
+
+
+class Spotter:
+    def __init__(self, params: LandingZoneParams, detector: Network, verifier: Network) -> None:
+        self._params, self._detector, self._verifier = params, detector, verifier
+        self._motion = MotionFinder()
+        self._known = no_boxes()
+
+    def step(self, frame: Frame) -> np.ndarray:
+        """Boxes in input pixels, best first. Some are under `min_score`: they keep a track going but confirm none."""
+        least_score = PROPOSAL_SHARE * self._params.min_score
+        counts, shrink = shrunk(frame.counts)
+        levels = levels_of(counts)
+        boxes = detect(self._detector, levels, least_score)[:_MOST_PROPOSALS]
+        blobs = self._motion.step(frame.info, counts, levels, self._known) if self._params.motion else no_boxes()
+        shared = shared_areas(boxes, blobs)
+        # A slow mover shows only its leading edge, so a blob belongs to any box that holds much of it.
+        is_held = shared > 0.4 * sizes_of(blobs).prod(1)
+        is_moving = (is_held & (shared > 0.2 * sizes_of(boxes).prod(1)[:, None])).any(1)
+        blobs = blobs[~is_held.any(0)]
+        if len(boxes):
+            verdicts = self._verifier(cut_chips(levels, boxes))[np.arange(len(boxes)), boxes[:, KIND].astype(int)]
+            boxes[:, SCORE] = boxes[:, SCORE] ** (1 - _VERIFIER_WEIGHT) * verdicts**_VERIFIER_WEIGHT
+            boxes[is_moving, SCORE] = _raised(boxes[is_moving, SCORE])
+        if len(blobs):
+            verdicts = self._verifier(cut_chips(levels, blobs))
+            verdicts[:, PERSON] = _raised(verdicts[:, PERSON])  # a vehicle is large enough for the detector to see
+            blobs[:, KIND], blobs[:, SCORE] = verdicts.argmax(1), verdicts.max(1)
+        boxes = np.concatenate([boxes, soft_nms(blobs, least_score)])
+        boxes = boxes[np.argsort(-boxes[:, SCORE])[: np.count_nonzero(boxes[:, SCORE] >= least_score)]]
+        self._known = boxes[boxes[:, SCORE] >= self._params.min_score]
+        boxes[:, :KIND] *= shrink
+        return boxes
+
+
+def _raised(scores: np.ndarray) -> np.ndarray:
+    return _MOVING_ODDS * scores / (1 + (_MOVING_ODDS - 1) * scores)

@@ -1,0 +1,52 @@
+"""The landing-zone stage. Its boxes go through the masts' tracker and temporal filter, as lines down their middles."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from thermobs_ros.core.data import Candidates, Detections, Frame, Verdicts
+from thermobs_ros.core.flow import flow_image
+from thermobs_ros.core.landing.boxes import BOTTOM, KIND, PERSON, SCORE, TOP, VEHICLE, centres_of, sizes_of
+from thermobs_ros.core.landing.spotter import Spotter
+from thermobs_ros.core.lines import CONTRAST, STRENGTH
+from thermobs_ros.core.networks import Network
+from thermobs_ros.core.params import CandidateParams, LandingZoneParams, TemporalParams, TrackerParams
+from thermobs_ros.core.status import Reason
+from thermobs_ros.core.temporal_filter import TemporalFilter
+from thermobs_ros.core.tracker import Tracker
+
+
+class LandingZone:
+    """Serves one camera, and is given only the frames that it should look at."""
+
+    def __init__(self, params: LandingZoneParams, detector: Network, verifier: Network, first_id: int = 1) -> None:
+        self._params = params
+        self._spotter = Spotter(params, detector, verifier)
+        self._tracker = Tracker(TrackerParams(), are_ends_sure=True)
+        self._filter = TemporalFilter(TemporalParams(hits=params.hits, hold_hits=1), False, first_id)
+
+    def step(self, frame: Frame) -> Detections:
+        params = self._params
+        # To the stages within, the looks are the frames.
+        period_s = max(min(params.every_n_frames * frame.info.period_s, params.every_s), frame.info.period_s)
+        info = replace(frame.info, reasons=frozenset(), period_s=period_s)
+        lines = lines_of(self._spotter.step(Frame(info, frame.counts)))
+        image = flow_image(frame.counts, CandidateParams.flow_image_columns)
+        tracks, _ = self._tracker.step(Candidates(info, lines, image, False, np.empty(0)))
+        scores = tracks.lines[:, STRENGTH]
+        found = self._filter.step(
+            tracks, Verdicts(info, tracks.ids, scores, (scores >= params.min_score) & ~tracks.is_coasting)
+        )
+        kinds = np.where(found.lines[:, CONTRAST] > 0, PERSON, VEHICLE)
+        kept = np.lexsort((-found.scores, kinds))[: params.most_objects]
+        info = found.info.with_reason(Reason.LANDING_ZONE_CROWDED) if len(kept) < len(kinds) else found.info
+        return Detections(
+            info, found.ids[kept], found.lines[kept], found.scores[kept], found.is_coasting[kept], kinds[kept]
+        )
+
+
+def lines_of(boxes: np.ndarray) -> np.ndarray:
+    """The tracker never mixes lines of opposite contrast, so the sign stands for the kind."""
+    x, signs = centres_of(boxes)[:, 0] - 0.5, np.where(boxes[:, KIND] == PERSON, 1, -1)
+    fields = [x, boxes[:, TOP] - 0.5, x, boxes[:, BOTTOM] - 0.5, sizes_of(boxes)[:, 0], signs, boxes[:, SCORE]]
+    return np.column_stack(fields).astype(np.float32)

@@ -1,0 +1,14 @@
+"""The networks as the stages see them: functions from an array to an array."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+Network = Callable[[np.ndarray], np.ndarray]  # `inference.ports` gives each one's shapes
+
+
+class Networks(NamedTuple):
+    resnet: Network
+    gate: Network
+    landing_zone: tuple[Network, Network] | None = None  # the detector and the verifier

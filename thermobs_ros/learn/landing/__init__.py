@@ -1,0 +1,1 @@
+"""Trains the landing-zone detector and its verifier."""
