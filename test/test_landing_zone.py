@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 from thermobs_ros.core.camera import Camera
 from thermobs_ros.core.data import Threat
 from thermobs_ros.core.ingest import Ingest
-from thermobs_ros.core.landing.boxes import BICYCLE, PERSON, SCORE, UNSURE, VEHICLE, centres_of, ious, soft_nms
-from thermobs_ros.core.landing.detector import levels_of
+from thermobs_ros.core.landing.boxes import BICYCLE, PERSON, SCORE, UNSURE, VEHICLE, centres_of, ious
+from thermobs_ros.core.landing.levels import levels_of
 from thermobs_ros.core.landing.motion import MotionFinder
+from thermobs_ros.core.landing.suppression import soft_nms
 from thermobs_ros.core.lines import box_of
 from thermobs_ros.core.params import Config, IngestParams
 from thermobs_ros.core.pipeline import Pipeline
@@ -112,6 +113,12 @@ def test_moving_camera_alone_is_not_motion():
         frame = ingest.step(cv2.warpAffine(ground, to_view, (320, 256)) + rng.normal(0, 2, (256, 320)), look * 10**8)
         blobs += len(finder.step(frame.info, frame.counts, levels_of(frame.counts), np.empty((0, 6))))
     assert blobs <= 3
+
+
+def test_people_outlast_the_last_mast():
+    bare = frames_of(replace(STILL, masts=()))
+    report = replay(with_people(np.concatenate([frames_of(STILL), bare])))[-1]
+    assert [one.kind for one in report.obstacles] == ["person"] * len(PEOPLE_PX)
 
 
 def test_overflow_is_degraded():

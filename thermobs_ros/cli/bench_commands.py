@@ -16,6 +16,7 @@ from thermobs_ros.core.calibration import from_hfov
 from thermobs_ros.core.depth_fit import warm_up_fit
 from thermobs_ros.core.errors import InputError
 from thermobs_ros.core.overlay import stretched
+from thermobs_ros.core.params import Config, LandingZoneParams
 from thermobs_ros.core.warm_up import warm_up
 from thermobs_ros.io.bag_writer import write_bag
 from thermobs_ros.io.recording import Shot
@@ -30,7 +31,7 @@ sys.exit(main())"""
 
 
 def time_commands(frames: Sequence[np.ndarray], has_landing_zone: bool) -> dict[str, dict[str, float]]:
-    warm_up()
+    warm_up(Config(landing_zone=LandingZoneParams(enabled=has_landing_zone)))
     warm_up_fit()
     mode = ["--landing-zone"] * has_landing_zone
     table = {"--help": _timed("--help")}

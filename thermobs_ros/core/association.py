@@ -16,11 +16,18 @@ def sideways_costs(tracks: np.ndarray, gates_px: np.ndarray, lines: np.ndarray) 
     costs = np.full((len(tracks), len(lines)), _NO_MATCH, np.float32)
     left = np.minimum(lines[:, TOP_X], lines[:, BASE_X]) - lines[:, WIDTH]
     right = np.maximum(lines[:, TOP_X], lines[:, BASE_X]) + lines[:, WIDTH]
+    tops, bases = lines[:, TOP_Y].copy(), lines[:, BASE_Y].copy()
+    is_near = np.empty(len(lines), np.bool_)
     for row in range(len(tracks)):
         track = tracks[row]
         box, lean = box_of(track), lean_of(track)
+        first, last = np.float32(box[0] - gates_px[row]), np.float32(box[2] + gates_px[row])
+        top, base = track[TOP_Y], track[BASE_Y]
+        for column in range(len(lines)):  # with no branch, so that it vectorises
+            is_beside = (right[column] >= first) & (left[column] <= last)
+            is_near[column] = is_beside & (tops[column] < base) & (bases[column] > top)
         for column in range(len(lines)):
-            if right[column] < box[0] - gates_px[row] or left[column] > box[2] + gates_px[row]:
+            if not is_near[column]:
                 continue
             line = lines[column]
             sideways_px, shared_rows = separation(track, line)

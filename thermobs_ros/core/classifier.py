@@ -15,6 +15,7 @@ _LONGEST_WAIT_ROUNDS = 5
 _CONFIRMED_WAIT_ROUNDS = 12
 _BEHIND_ROUNDS = 6
 _FORGET_ROUNDS = 20
+_CACHED_PATCHES = 8  # so many variants stay in the CPU's cache on their way to the gate
 _PLAIN_CLUTTER = 0.05  # a gate score that earns a longer wait
 _NEAR_MISS = 0.4  # of the score for a hit
 
@@ -49,9 +50,7 @@ class Classifier:
         needs = self._start_round(request.ids)
         is_rationed = params.schedule == "by_need"
         due = np.flatnonzero([need.due_round <= self._round or not is_rationed for need in needs])
-        scores = (
-            self._gate(gamma_variants(request.patches[due])) if params.gate_score and len(due) else np.ones(len(due))
-        )
+        scores = self._screen(request.patches, due) if params.gate_score and len(due) else np.ones(len(due))
         is_gated = scores < params.gate_score
         chosen = np.flatnonzero(~is_gated)
         if is_rationed:
@@ -95,6 +94,10 @@ class Classifier:
 
     def _is_settled(self, need: _Need) -> bool:
         return need.streak >= self._temporal.hits or (need.streak < 0 and not need.urgent_misses)
+
+    def _screen(self, patches: np.ndarray, due: np.ndarray) -> np.ndarray:
+        parts = (due[at : at + _CACHED_PATCHES] for at in range(0, len(due), _CACHED_PATCHES))
+        return np.concatenate([self._gate(gamma_variants(patches[part])) for part in parts])
 
     def _judge(self, patches: np.ndarray) -> np.ndarray:
         variants = gamma_variants(patches)

@@ -144,5 +144,6 @@ def _is_featureless(sample: np.ndarray) -> bool:
     """Whether the regions of the picture differ by less than neighbouring pixels do."""
     smooth = cv2.medianBlur(sample, 3).astype(np.float32)  # without dead pixels
     regions = cv2.resize(smooth, (4, 4), interpolation=cv2.INTER_AREA)
-    grain = np.median(cv2.absdiff(sample[::4, 1:], sample[::4, :-1]))
+    steps = cv2.absdiff(sample[::4, 1:], sample[::4, :-1]).ravel()
+    grain = np.partition(steps, len(steps) // 2)[len(steps) // 2]
     return bool(np.ptp(regions) <= 0.6 * grain + 1e-3 * (grain == 0))

@@ -62,7 +62,8 @@ def _seeds(evidence: np.ndarray, max_shift: int) -> np.ndarray:
     """Rows of (evidence, row, column): sideways maxima of the best sum over five cells."""
     rows, columns = evidence.shape[0] - 2 * PAD_CELLS, evidence.shape[1] - 2 * PAD_CELLS
     seeds = np.empty(((rows // 2 + 1) * (columns // 2 + 1), 3), np.float32)
-    best = np.empty(columns, np.float32)
+    best, is_peak = np.empty(columns, np.float32), np.zeros(columns + -columns % 8, np.uint8)
+    eights = is_peak.view(np.uint64)  # peaks are rare, so they are looked for eight columns at a time
     count = 0
     for j in range(PAD_CELLS + 1, PAD_CELLS + rows - 1, 2):
         best[:] = 0
@@ -73,10 +74,18 @@ def _seeds(evidence: np.ndarray, max_shift: int) -> np.ndarray:
             c, d = evidence[j + 1, PAD_CELLS + half :], evidence[j + 2, PAD_CELLS + shift :]
             for x in range(columns):
                 best[x] = max(best[x], abs(a[x] + b[x] + middle[x] + c[x] + d[x]))
-        for x in range(columns - 2):
-            if best[x + 1] > _SEED_EVIDENCE and best[x + 1] >= best[x] and best[x + 1] > best[x + 2]:
-                seeds[count, 0], seeds[count, 1], seeds[count, 2] = best[x + 1], j, x + 1 + PAD_CELLS
-                count += 1
+        left, centre, right, least = best[:-2], best[1:-1], best[2:], np.float32(_SEED_EVIDENCE)
+        for x in range(columns - 2):  # with no branch, so that it vectorises
+            is_peak[x] = (centre[x] > least) & (centre[x] >= left[x]) & (centre[x] > right[x])
+        for word in range(len(eights)):
+            if eights[word]:
+                for x in range(8 * word, 8 * word + 8):
+                    seeds[count, 0], seeds[count, 1], seeds[count, 2] = (
+                        best[min(x + 1, columns - 1)],
+                        j,
+                        x + 1 + PAD_CELLS,
+                    )
+                    count += is_peak[x]
     return seeds[:count]
 
 

@@ -50,10 +50,10 @@ class ThreatAssessor:
     def step(self, obstacles: list[Obstacle]) -> list[Obstacle]:
         assessed, fits = [], 0
         for obstacle in obstacles:
+            now_s = obstacle.view.stamp_s
             if obstacle.may_move:  # its own motion would pass for parallax, so it stays a caution with no range
                 assessed.append(obstacle)
                 continue
-            now_s = obstacle.view.stamp_s
             state = self._states.get(obstacle.id)
             if state is None or abs(now_s - state.seen_s) > _FORGET_S:
                 state = self._states[obstacle.id] = _State()

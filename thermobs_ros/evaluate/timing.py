@@ -12,7 +12,8 @@ import onnxruntime
 from thermobs_ros.core.camera import Camera
 from thermobs_ros.core.depth_fit import warm_up_fit
 from thermobs_ros.core.errors import InputError
-from thermobs_ros.core.landing.detector import detect, levels_of, shrunk
+from thermobs_ros.core.landing.detector import detect
+from thermobs_ros.core.landing.levels import levels_of, shrunk
 from thermobs_ros.core.landing.spotter import PROPOSAL_SHARE
 from thermobs_ros.core.own_motion import OdometrySample
 from thermobs_ros.core.params import ClassifierParams, Config, LandingZoneParams

@@ -3,10 +3,12 @@
 import numpy as np
 
 from thermobs_ros.core.data import Frame
-from thermobs_ros.core.landing.boxes import KIND, PERSON, SCORE, no_boxes, shared_areas, sizes_of, soft_nms
+from thermobs_ros.core.landing.boxes import KIND, PERSON, SCORE, no_boxes, shared_areas, sizes_of
 from thermobs_ros.core.landing.chips import cut_chips
-from thermobs_ros.core.landing.detector import detect, levels_of, shrunk
+from thermobs_ros.core.landing.detector import detect
+from thermobs_ros.core.landing.levels import levels_of, shrunk
 from thermobs_ros.core.landing.motion import MotionFinder
+from thermobs_ros.core.landing.suppression import soft_nms
 from thermobs_ros.core.networks import Network
 from thermobs_ros.core.params import LandingZoneParams
 

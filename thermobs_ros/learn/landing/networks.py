@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from thermobs_ros.core.landing.boxes import KINDS
-from thermobs_ros.core.landing.detector import SIDE_STEP_PX, STRIDES
+from thermobs_ros.core.landing.levels import SIDE_STEP_PX, STRIDES
 
 _WINDOW_CELLS = SIDE_STEP_PX // 16
 

@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 from thermobs_ros.core.errors import InputError
 from thermobs_ros.core.landing.boxes import BICYCLE, KIND, RIGHT, no_boxes
-from thermobs_ros.core.landing.detector import levels_of, shrunk
+from thermobs_ros.core.landing.levels import levels_of, shrunk
 from thermobs_ros.io.images import read_levels
 from thermobs_ros.learn.material import Material
 from thermobs_ros.learn.scenes import flight_scene

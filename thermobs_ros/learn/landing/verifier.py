@@ -15,7 +15,8 @@ from thermobs_ros.core.camera import Camera
 from thermobs_ros.core.ingest import Ingest
 from thermobs_ros.core.landing.boxes import KIND, KINDS, PERSON, UNSURE, centres_of, ious, shared_areas, sizes_of
 from thermobs_ros.core.landing.chips import CHIP_PX, cut_chips
-from thermobs_ros.core.landing.detector import detect, levels_of, shrunk
+from thermobs_ros.core.landing.detector import detect
+from thermobs_ros.core.landing.levels import levels_of, shrunk
 from thermobs_ros.core.landing.motion import MotionFinder
 from thermobs_ros.core.networks import Network
 from thermobs_ros.core.params import IngestParams
