@@ -29,7 +29,7 @@
   <exec_depend>vision_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
-  <!-- PyAV, lz4 and zstandard, which read videos and bags, come from requirements.txt. -->
+  <!-- PyAV, lz4, zstandard and pycocotools come from requirements.txt. -->
   <exec_depend>python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-onnxruntime-pip</exec_depend>

@@ -197,8 +197,9 @@ def coco(folder, *categories, **changes):
     return folder / "coco.json"
 
 
-def test_categories_go_by_name(tmp_path):
-    ((_, boxes),) = read_boxes(coco(tmp_path, "Pedestrian", "other_vehicle", "Bicycle", "DontCare", "dog"))
+def test_categories_go_by_name(tmp_path, capsys):
+    ((_, boxes),) = read_boxes(coco(tmp_path, "Pedestrian", "other_vehicle", "Bicycle", "DontCare", "dog", iscrowd="0"))
+    assert "background: ['dog']" in capsys.readouterr().err
     assert boxes[:, 4].tolist() == [PERSON, VEHICLE, BICYCLE, UNSURE]
 
 
@@ -236,7 +237,7 @@ def test_dates_left_out_of_training(real_data, tmp_path):
     words = "evaluate", "--landing-zone", "--labels", real_data / "hit-uav/val.json", "--flights", 1
     assert thermobs(*words, "--out", tmp_path / "f.json") == 0
     figures = json.loads((tmp_path / "f.json").read_text())
-    assert float(figures["real stills"]["mean AP50"]) >= 0.78
+    assert float(figures["real stills"]["mean AP50"]) >= 0.79
     assert min(float(one["F1 of tracks"]) for one in figures["simulated walkers"].values()) >= 0.8
 
 

@@ -13,6 +13,7 @@ from thermobs_ros.core.errors import InputError
 from thermobs_ros.core.params import Config
 from thermobs_ros.evaluate.approaches import evaluate_approaches
 from thermobs_ros.evaluate.labelled import evaluate_labelled
+from thermobs_ros.evaluate.landing_zone import evaluate_stills, evaluate_walkers
 from thermobs_ros.evaluate.robustness import evaluate_robustness
 from thermobs_ros.evaluate.sensitivity import evaluate_sensitivity
 from thermobs_ros.evaluate.simulated import evaluate_simulated
@@ -61,10 +62,6 @@ def _of_masts(options: Namespace, config: Config) -> dict[str, Any]:
 def _of_landing_zone(options: Namespace, config: Config) -> dict[str, Any]:
     if not options.labels or options.robustness or options.scenes:
         raise InputError("--landing-zone needs --labels with a COCO file, and takes neither --robustness nor --scenes")
-    try:
-        from thermobs_ros.evaluate.landing_zone import evaluate_stills, evaluate_walkers
-    except ModuleNotFoundError as error:
-        raise InputError(f"scoring needs {error.name}; run pip install pycocotools") from error
     pictures, networks = read_boxes(options.labels), load_networks(config)
     figures = {"real stills": evaluate_stills(pictures, config, networks)}
     configs = {"simulated walkers": config}

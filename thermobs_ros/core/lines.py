@@ -3,6 +3,8 @@
 Coordinates are pixels of the input image; the centre of the top left pixel is (0, 0).
 """
 
+import math
+
 import numpy as np
 
 from thermobs_ros.core.kernel import inlined, kernel
@@ -44,3 +46,10 @@ def box_of(line: np.ndarray) -> tuple[float, float, float, float]:
     """Left, top, right, bottom."""
     half = line[WIDTH] / 2
     return min(line[TOP_X], line[BASE_X]) - half, line[TOP_Y], max(line[TOP_X], line[BASE_X]) + half, line[BASE_Y]
+
+
+def pixel_box_of(line: np.ndarray, size_px: tuple[int, int]) -> list[int]:
+    """The edges of all the pixels that the box touches, within the frame."""
+    left, top, right, bottom = box_of(line)
+    edges = (math.floor(left + 0.5), math.floor(top + 0.5), math.ceil(right + 0.5), math.ceil(bottom + 0.5))
+    return [min(max(edge, 0), side) for edge, side in zip(edges, 2 * size_px, strict=True)]

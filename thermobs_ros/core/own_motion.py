@@ -54,19 +54,12 @@ class OdometryLog:
         pose = (*sample.position_m, *sample.orientation)
         if not (all(abs(value) < 1e9 for value in pose) and 0.5 < math.hypot(*sample.orientation) < 2):
             return
-        row = np.array(
-            [
-                *pose,
-                *(
-                    quaternion_rotation(*sample.orientation)
-                    @ np.nan_to_num(sample.body_velocity_m_s, posinf=0, neginf=0)
-                ),
-            ]
-        )
+        gap_s = (sample.stamp_ns - self._stamps_ns[-1]) * 1e-9 if self._rows else math.inf
+        if abs(gap_s) < _CLOSEST_SAMPLES_S:
+            return
+        body_velocity_m_s = np.nan_to_num(sample.body_velocity_m_s, posinf=0, neginf=0)
+        row = np.array([*pose, *(quaternion_rotation(*sample.orientation) @ body_velocity_m_s)])
         if self._rows:
-            gap_s = (sample.stamp_ns - self._stamps_ns[-1]) * 1e-9
-            if abs(gap_s) < _CLOSEST_SAMPLES_S:
-                return
             if row[3:7] @ self._rows[-1][3:7] < 0:  # the same turn, but interpolation must take the short way
                 row[3:7] *= -1
             if not 0 < gap_s <= _LONGEST_GAP_S or self._has_jumped(row[:3], gap_s):

@@ -122,7 +122,7 @@ class LandingZoneParams:
     motion: bool = _free(True, "Take proposals from background subtraction too.")
     min_score: float = _number(0.4, 0.0, 1.0, "Score that makes a sighting a hit.")
     hits: int = _number(4, 1, 8, "Hits within the last eight looks that confirm a track.", fixed=True)
-    most_objects: int = _number(100, 1, 1000, "Most objects reported for one camera. People come first.")
+    most_objects: int = _number(100, 1, 250, "Most objects reported in one camera's video. People come first.")
 
 
 @dataclass

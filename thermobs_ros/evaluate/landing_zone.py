@@ -10,10 +10,10 @@ import numpy as np
 from tqdm import tqdm
 
 from thermobs_ros.core.association import match
-from thermobs_ros.core.camera import DEFAULT_CAMERA, Camera
-from thermobs_ros.core.data import Obstacle
+from thermobs_ros.core.camera import Camera
+from thermobs_ros.core.data import FrameInfo, Obstacle
 from thermobs_ros.core.landing.boxes import BOX_FIELDS, KIND, KINDS, PERSON, RIGHT, SCORE, ious, shared_areas, sizes_of
-from thermobs_ros.core.lines import box_of
+from thermobs_ros.core.lines import pixel_box_of
 from thermobs_ros.core.networks import Networks
 from thermobs_ros.core.params import Config
 from thermobs_ros.core.pipeline import Pipeline
@@ -34,11 +34,11 @@ _LEAST_IOU = 0.2  # for a walker: one pixel is a third of its width
 
 def evaluate_stills(pictures: Pictures, config: Config, networks: Networks) -> dict[str, Any]:
     eager = deepcopy(config)
-    eager.landing_zone.min_score, eager.landing_zone.most_objects = _LEAST_SCORE, 1000
-    found = [
-        _boxes(detect_still(read_image(path), eager, _blind_to_masts(networks), Camera())[1].obstacles)
-        for path, _ in tqdm(pictures, unit="image", disable=None, leave=False)
-    ]
+    eager.landing_zone.min_score = _LEAST_SCORE
+    found = []
+    for path, _ in tqdm(pictures, unit="image", disable=None, leave=False):
+        frame, report = detect_still(read_image(path), eager, _blind_to_masts(networks), Camera())
+        found.append(_boxes(report.obstacles, frame.info))
     labelled = [boxes for _, boxes in pictures]
     figures: dict[str, Any] = {name: f"{value}" for name, value in average_precisions(found, labelled).items()}
     for kind, name in enumerate(KINDS):
@@ -72,7 +72,7 @@ def evaluate_walkers(flights: int, pictures: Pictures, config: Config, networks:
             tally.update(_score_walk(walk(ground, sprites, _FRAMES, rng), Pipeline(config, _blind_to_masts(networks))))
         figures[name] = {
             "walkers found": share(tally["found"], tally["walkers"]),
-            "false tracks": f"{tally['false tracks']}",
+            "false tracks": f"{tally['false tracks']}, of which {tally['stray tracks']} never touch a walker",
             "F1 of tracks": _f1(tally["found"], tally["walkers"], tally["found"] + tally["false tracks"]),
             "F1 frame by frame": _f1(tally["right"], tally["due"], tally["reported"]),
             "extra ids": f"{tally['extra ids']}",
@@ -90,11 +90,11 @@ def _score_walk(frames: Iterable[tuple[np.ndarray, np.ndarray]], pipeline: Pipel
     ids_of_walker: dict[int, list[int]] = defaultdict(list)
     verdicts_of_track: dict[int, list[bool]] = defaultdict(list)
     for index, (pixels, truth) in enumerate(frames):
-        _, report = pipeline.step(pixels, round(index * 1e9 / FPS))
+        frame, report = pipeline.step(pixels, round(index * 1e9 / FPS))
         if report.status == Status.INITIALISING:
             continue
         reported = [one for one in report.obstacles if one.kind == KINDS[PERSON]]
-        walker_of = _matches(_boxes(reported), truth, _LEAST_IOU)
+        walker_of = _matches(_boxes(reported, frame.info), truth, _LEAST_IOU)
         is_in_view = ((truth[:, :RIGHT] > 0) & (truth[:, RIGHT:KIND] < pixels.shape[::-1])).all(1)
         id_on = dict(zip(walker_of.tolist(), (one.id for one in reported), strict=True))
         for walker in np.flatnonzero(is_in_view).tolist():
@@ -112,6 +112,7 @@ def _score_walk(frames: Iterable[tuple[np.ndarray, np.ndarray]], pipeline: Pipel
             }
         )
     tally["false tracks"] = sum(bool(np.mean(verdicts) < 0.5) for verdicts in verdicts_of_track.values())
+    tally["stray tracks"] = sum(not any(verdicts) for verdicts in verdicts_of_track.values())
     return tally
 
 
@@ -120,12 +121,10 @@ def _blind_to_masts(networks: Networks) -> Networks:
     return networks._replace(gate=lambda variants: np.zeros(len(variants)))
 
 
-def _boxes(obstacles: Sequence[Obstacle]) -> np.ndarray:
-    rows = [
-        [*np.add(box_of(one.lines[DEFAULT_CAMERA]), 0.5), KINDS.index(one.kind), one.score]
-        for one in obstacles
-        if one.may_move
-    ]
+def _boxes(obstacles: Sequence[Obstacle], info: FrameInfo) -> np.ndarray:
+    """As `run` and `detect` write them."""
+    movers = (one for one in obstacles if one.may_move)
+    rows = [[*pixel_box_of(one.lines[info.camera], info.size_px), KINDS.index(one.kind), one.score] for one in movers]
     return np.array(rows, np.float32).reshape(-1, BOX_FIELDS)
 
 

@@ -19,6 +19,7 @@ class OnnxNetwork:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.enable_mem_pattern = False  # a second copy of the working memory, for each shape of input
         options.log_severity_level = 4  # failures come back as exceptions
         use_cuda = backend != "cpu" and _CUDA in onnxruntime.get_available_providers()
         try:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -35,20 +36,20 @@ class CocoImage:
 
 def coco_images(content: dict, folder: Path) -> list[CocoImage]:
     """Raises KeyError, TypeError or ValueError for what is not COCO."""
-    categories = {one["id"]: str(one["name"]) for one in content.get("categories", ())}
+    categories = {str(one.get("id")): str(one.get("name")) for one in content.get("categories", ())}
     images = {}
     for image in content["images"]:
         name = Path(image["file_name"])
-        images[image["id"]] = CocoImage(name, folder / (name if (folder / name).exists() else "images" / name))
+        images[str(image["id"])] = CocoImage(name, folder / (name if (folder / name).exists() else "images" / name))
     for one in content["annotations"]:
-        if one["image_id"] not in images:
+        if str(one["image_id"]) not in images:
             raise ValueError(f"an annotation names the image {one['image_id']}, which is not listed")
         left, top, width, height = map(float, one["bbox"])
         if not (np.isfinite(left + top + width + height) and min(width, height) >= 0):
             raise ValueError(f"{one['bbox']} is not a box of left, top, width and height")
-        category = categories.get(one.get("category_id"), "")
-        images[one["image_id"]].annotations.append(
-            Annotation((left, top, width, height), category, bool(one.get("iscrowd")))
+        category = categories.get(str(one.get("category_id")), "")
+        images[str(one["image_id"])].annotations.append(
+            Annotation((left, top, width, height), category, bool(int(one.get("iscrowd") or 0)))
         )
     return list(images.values())
 
@@ -68,6 +69,8 @@ def read_boxes(path: Path) -> list[tuple[Path, np.ndarray]]:
         raise InputError(f"{path} lists no images")
     if categories and not {_kind_of(name) for name in categories} & {PERSON, VEHICLE}:
         raise InputError(f"{path} has no category such as person, car or vehicle, only {sorted(categories)[:10]}")
+    if others := sorted(name for name in categories if _kind_of(name) is None):
+        print(f"thermobs: in {path}, these categories count as background: {others}", file=sys.stderr)
     return [(image.path, _boxes(image.annotations)) for image in images]
 
 

@@ -5,7 +5,7 @@ import math
 from typing import Any
 
 from thermobs_ros.core.data import FrameInfo, Obstacle, Report
-from thermobs_ros.core.lines import BASE_X, BASE_Y, TOP_X, TOP_Y, box_of
+from thermobs_ros.core.lines import BASE_X, BASE_Y, TOP_X, TOP_Y, pixel_box_of
 from thermobs_ros.core.status import labels_of
 
 
@@ -24,15 +24,12 @@ def json_line(info: FrameInfo, report: Report, **overrides: object) -> str:
 
 def _obstacle(obstacle: Obstacle, info: FrameInfo) -> dict[str, Any]:
     line = obstacle.lines[info.camera]
-    left, top, right, bottom = box_of(line)
-    # A pixel's centre is at a whole number here, and a box runs along pixel edges.
-    edges = (math.floor(left + 0.5), math.floor(top + 0.5), math.ceil(right + 0.5), math.ceil(bottom + 0.5))
     ends = [round(value, 1) for value in line.tolist()]
     return {
         "id": obstacle.id,
         "kind": obstacle.kind,
         "score": _known(obstacle.score, 4),
-        "box": [min(max(edge, 0), side) for edge, side in zip(edges, 2 * info.size_px, strict=True)],
+        "box": pixel_box_of(line, info.size_px),
         "top": [ends[TOP_X], max(ends[TOP_Y], 0.0)],
         "base": [ends[BASE_X], ends[BASE_Y]],
         "azimuth_deg": _known(math.degrees(obstacle.azimuth_rad), 3),

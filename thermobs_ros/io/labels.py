@@ -30,7 +30,7 @@ def read_labels(path: Path) -> list[Record]:
         return [_record(entry, path.parent) for entry in entries]
     except KeyError as error:
         raise InputError(f"{path}: a record has no {error}") from error
-    except (ValueError, TypeError) as error:
+    except (ValueError, TypeError, AttributeError) as error:
         raise InputError(f"{path} is not a labels file: {error}") from error
 
 

@@ -13,7 +13,7 @@ from thermobs_ros.core.networks import Network
 from thermobs_ros.core.params import LandingZoneParams
 
 PROPOSAL_SHARE = 0.3  # of the score for a hit
-_MOST_PROPOSALS = 300
+MOST_PROPOSALS = 300
 _VERIFIER_WEIGHT = 0.25
 _MOVING_ODDS = 2.5  # little but people and vehicles moves over the ground
 
@@ -29,7 +29,7 @@ class Spotter:
         least_score = PROPOSAL_SHARE * self._params.min_score
         counts, shrink = shrunk(frame.counts)
         levels = levels_of(counts)
-        boxes = detect(self._detector, levels, least_score)[:_MOST_PROPOSALS]
+        boxes = detect(self._detector, levels, least_score)[:MOST_PROPOSALS]
         blobs = self._motion.step(frame.info, counts, levels, self._known) if self._params.motion else no_boxes()
         shared = shared_areas(boxes, blobs)
         # A slow mover shows only its leading edge, so a blob belongs to any box that holds much of it.
