@@ -121,7 +121,7 @@ class LandingZoneParams:
     every_s: float = _number(0.1, 0.01, 100.0, "With a slow camera it looks sooner, after this long.")
     motion: bool = _free(True, "Take proposals from background subtraction too.")
     min_score: float = _number(0.4, 0.0, 1.0, "Score that makes a sighting a hit.")
-    hits: int = _number(4, 1, 8, "Hits within the last eight looks that confirm a track.", fixed=True)
+    hits: int = _number(5, 1, 8, "Hits within the last eight looks that confirm a track.", fixed=True)
     most_objects: int = _number(100, 1, 250, "Most objects reported in one camera's video. People come first.")
 
 

@@ -31,15 +31,10 @@ class Spotter:
         levels = levels_of(counts)
         boxes = detect(self._detector, levels, least_score)[:MOST_PROPOSALS]
         blobs = self._motion.step(frame.info, counts, levels, self._known) if self._params.motion else no_boxes()
-        shared = shared_areas(boxes, blobs)
-        # A slow mover shows only its leading edge, so a blob belongs to any box that holds much of it.
-        is_held = shared > 0.4 * sizes_of(blobs).prod(1)
-        is_moving = (is_held & (shared > 0.2 * sizes_of(boxes).prod(1)[:, None])).any(1)
-        blobs = blobs[~is_held.any(0)]
         if len(boxes):
             verdicts = self._verifier(cut_chips(levels, boxes))[np.arange(len(boxes)), boxes[:, KIND].astype(int)]
             boxes[:, SCORE] = boxes[:, SCORE] ** (1 - _VERIFIER_WEIGHT) * verdicts**_VERIFIER_WEIGHT
-            boxes[is_moving, SCORE] = _raised(boxes[is_moving, SCORE])
+            boxes, blobs = _reconciled(boxes, blobs, self._params.min_score)
         if len(blobs):
             verdicts = self._verifier(cut_chips(levels, blobs))
             verdicts[:, PERSON] = _raised(verdicts[:, PERSON])  # a vehicle is large enough for the detector to see
@@ -49,6 +44,17 @@ class Spotter:
         self._known = boxes[boxes[:, SCORE] >= self._params.min_score]
         boxes[:, :KIND] *= shrink
         return boxes
+
+
+def _reconciled(boxes: np.ndarray, blobs: np.ndarray, min_score: float) -> tuple[np.ndarray, np.ndarray]:
+    """Motion raises a box's score. Where both show one thing, a hit keeps its box and a miss gives way to the blob."""
+    shared = shared_areas(boxes, blobs)
+    share_of_box = shared / sizes_of(boxes).prod(1)[:, None]
+    is_held = shared > 0.4 * sizes_of(blobs).prod(1)  # a slow mover shows only its leading edge
+    is_moving = (is_held & (share_of_box > 0.2)).any(1)
+    boxes[is_moving, SCORE] = _raised(boxes[is_moving, SCORE])
+    is_hit = boxes[:, SCORE] >= min_score
+    return boxes[is_hit | ~is_held.any(1)], blobs[~(is_held | (share_of_box > 0.6))[is_hit].any(0)]
 
 
 def _raised(scores: np.ndarray) -> np.ndarray:

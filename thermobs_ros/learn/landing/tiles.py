@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -47,11 +48,16 @@ def load_tiles(pictures: Sequence[tuple[Path, np.ndarray]], seed: int) -> Tiles:
         boxes = boxes[boxes[:, KIND] != BICYCLE] / [shrink, shrink, shrink, shrink, 1, 1]
         return _cut(np.array([levels_of(one) for one in versions]), boxes)
 
+    too_many = f"the images make more than the {_MOST_TILES} tiles of 640x512 that training holds in memory"
     if len(pictures) > _MOST_TILES:
-        raise InputError(f"{len(pictures)} images are more than the {_MOST_TILES} that training holds in memory")
+        raise InputError(too_many)
     with ThreadPoolExecutor() as pool:
         cuts = pool.map(tiles_of, range(round(len(pictures) * (1 + _SIMULATED_SHARE))))
-        return Tiles(*map(np.array, zip(*(tile for cut in cuts for tile in cut), strict=True)))
+        tiles = list(islice(chain.from_iterable(cuts), _MOST_TILES + 1))
+        pool.shutdown(cancel_futures=True)
+    if len(tiles) > _MOST_TILES:
+        raise InputError(too_many)
+    return Tiles(*map(np.array, zip(*tiles, strict=True)))
 
 
 def _empty_scene(rng: Generator) -> np.ndarray:
