@@ -147,7 +147,7 @@ def test_odd_frames_do_no_harm():
     rng, scene = np.random.default_rng(0), with_people(frames_of(STILL))
     odd = [
         rng.integers(0, 255, shape, np.uint8)
-        for shape in [(32, 32), (32, 2000), (2000, 32), (121, 163)]
+        for shape in [(32, 32), (32, 4096), (4096, 32), (121, 163)]
         for _ in range(4)
     ]
     flat = [np.full((64, 64), level, np.uint8) for level in range(4)]

@@ -1,4 +1,4 @@
-"""The Muon optimiser (Jordan et al. 2024). torch's own takes no convolutions, and cannot go in a CUDA graph."""
+"""The Muon optimiser. torch's own takes only two-dimensional weights."""
 
 import torch
 from torch import Tensor

@@ -1,4 +1,4 @@
-"""Soft-NMS (Bodla et al. 2017): a neighbour loses score as it overlaps more, so people in a group stay apart."""
+"""Soft-NMS: a neighbour loses score as it overlaps more, so people in a group stay apart."""
 
 import numpy as np
 

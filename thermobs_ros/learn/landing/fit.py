@@ -52,5 +52,5 @@ def fit_detector(
 
 
 def _copying_error(features: Tensor, wanted: Tensor) -> Tensor:
-    """Each of the teacher's channels counts the same (Cao et al. 2022)."""
+    """Each of the teacher's channels counts the same."""
     return functional.mse_loss(features, functional.batch_norm(wanted, None, None, training=True, eps=1e-3))

@@ -40,7 +40,7 @@ def disagreement(answer: Tensor, lesson: Tensor) -> Tensor:
 
 
 def _focal(logits: Tensor, targets: Tensor) -> Tensor:
-    """Quality focal loss (Li et al. 2020): a score learns how well its box fits."""
+    """Quality focal loss: a score learns how well its box fits."""
     cross_entropy = functional.binary_cross_entropy_with_logits(logits, targets, reduction="none")
     return cross_entropy * (logits.sigmoid() - targets).square()
 
@@ -58,7 +58,7 @@ def _places_near(labels: Tensor, strides: tuple[int, ...], side_px: int) -> Tens
 
 
 def _aligned_quality(iou: Tensor, scores: Tensor, places: Tensor, place_count: int) -> Tensor:
-    """Task-aligned assignment (Feng et al. 2021): the places that already do best answer for an object."""
+    """Task-aligned assignment: the places that already do best answer for an object."""
     merit = scores.sqrt() * iou**6
     merit = merit * (merit >= merit.topk(_PLACES_PER_OBJECT, 2).values[..., -1:])
     claims, flat = (iou * (merit > 0)).flatten(1), places.flatten(1)

@@ -21,7 +21,7 @@ def convolution(inputs: int, outputs: int, size: int, stride: int = 1, groups: i
 
 
 class _Ghost(nn.Module):
-    """Half of the channels are computed in full, and the rest cheaply from those (Han et al. 2020)."""
+    """Half of the channels are computed in full, and the rest cheaply from those."""
 
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
