@@ -23,6 +23,7 @@ from thermobs_ros.core.status import Reason, Status
 from thermobs_ros.evaluate.average_precision import average_precisions
 from thermobs_ros.inference.models import SHIPPED_DIR, load_networks
 from thermobs_ros.io.coco import read_boxes
+from thermobs_ros.io.config import load_config
 from thermobs_ros.sim.textures import farmland
 from thermobs_ros.sim.walkers import walk
 
@@ -160,6 +161,8 @@ def test_off_loads_nothing_and_a_missing_model_is_named(tmp_path, capsys):
     words = "run", tmp_path / "a.npy", "--out", tmp_path / "o.jsonl", "--config", tmp_path / "c.yaml"
     assert thermobs(*words) == 0
     assert "detector.onnx does not exist" in refusal(capsys, *words, "--landing-zone")
+    (tmp_path / "c.yaml").write_text("landing_zone: true")
+    assert load_config(str(tmp_path / "c.yaml")).landing_zone.enabled
 
 
 def test_shipped_models_fit_their_budget():

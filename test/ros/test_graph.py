@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from flights import SHORT, frames_of, run, true_azimuths
+from flights import PEOPLE_PX, SHORT, frames_of, run, true_azimuths, with_people
 from geometry_msgs.msg import TransformStamped
 from harness import HOVER, Bench, azimuths, ids, sees_the_masts
 from rcl_interfaces.srv import SetParameters
@@ -185,6 +185,19 @@ def test_wrong_topic_is_blind_and_the_right_one_is_named(bench):
     advice = "nobody publishes /typo; the image topics here are: /camera/image_raw"
     bench.until(lambda: advice in bench.diagnostics.get("front/ingest", {}).get("message", "") and advice in bench.log)
     assert (bench.reports[-1].status, list(bench.reports[-1].reasons)) == (ObstacleArray.BLIND, ["no_frames"])
+
+
+def test_landing_zone_in_one_process_reaches_detections_and_markers(bench):
+    np.save(bench.folder / "scene.npy", np.tile(with_people(frames_of(HOVER)), (40, 1, 1)))
+    bench.executable("graph", source=bench.folder / "scene.npy", hfov=40, loop="true", landing_zone="true")
+
+    def people_px(message):
+        boxes = (one.bbox for one in message.detections if one.results[0].hypothesis.class_id == "person")
+        return np.array(sorted((box.center.position.x, box.center.position.y) for box in boxes))
+
+    message = bench.message(Detection2DArray, "/front/detections", lambda one: len(people_px(one)) == len(PEOPLE_PX))
+    assert people_px(message) == pytest.approx(np.array(PEOPLE_PX), abs=3)
+    assert bench.message(MarkerArray, "/obstacles/markers", lambda some: "person" in [one.text for one in some.markers])
 
 
 def test_namespace_and_remapping(tmp_path):

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from thermobs_ros.core.data import Frame, Obstacle, Threat
+from thermobs_ros.core.landing.boxes import KINDS
 from thermobs_ros.core.lines import box_of
 from thermobs_ros.core.status import Status
 
@@ -29,8 +30,10 @@ class Mark:
     threat: Threat
 
 
-def caption(number: int, azimuth_rad: float, range_m: float, time_s: float, is_coasting: bool) -> str:
+def caption(number: int, kind: str, azimuth_rad: float, range_m: float, time_s: float, is_coasting: bool) -> str:
     """What is known of an obstacle, in a few characters."""
+    if kind in KINDS:
+        return kind + "?" * is_coasting  # they come in crowds, where more would hide the picture
     known = ((math.degrees(azimuth_rad), "az{:+.1f}"), (range_m, "{:.0f}m"), (time_s, "{:.0f}s"))
     return " ".join(
         [f"#{number}{'?' * is_coasting}", *(form.format(value) for value, form in known if not math.isnan(value))]
@@ -41,7 +44,7 @@ def marks_of(obstacles: Sequence[Obstacle], camera: str) -> list[Mark]:
     return [
         Mark(
             one.lines[camera],
-            caption(one.id, one.azimuth_rad, one.range_m, one.time_to_contact_s, one.is_coasting),
+            caption(one.id, one.kind, one.azimuth_rad, one.range_m, one.time_to_contact_s, one.is_coasting),
             one.threat,
         )
         for one in obstacles

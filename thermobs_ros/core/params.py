@@ -148,6 +148,8 @@ class Config:
     def update(self, values: Mapping[str, object]) -> None:
         """Set parameters by full name: all of them or, with an InputError, none."""
         declared = self.declarations()
+        # A section that can be switched takes `true` in place of its settings.
+        values = {f"{name}.enabled" if f"{name}.enabled" in declared else name: one for name, one in values.items()}
         refuse_unknown(values, declared)
         checked = {name: _checked(name, declared[name], value) for name, value in values.items()}
         hits, window = (

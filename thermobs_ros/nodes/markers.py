@@ -68,7 +68,7 @@ def markers_of(report: Report, infos: Mapping[str, FrameInfo], live: Collection[
             is_ranged = not math.isnan(one.range_m)
             points = one.ends_m() if is_ranged else np.array([one.view.ends[0] * _RAY_M, np.zeros(3)])
             add("obstacles", one.id, 2.0 if is_ranged else 0.5, THREAT_BGR[one.threat], points)
-            text = caption(one.id, one.azimuth_rad, one.range_m, one.time_to_contact_s, one.is_coasting)
+            text = caption(one.id, one.kind, one.azimuth_rad, one.range_m, one.time_to_contact_s, one.is_coasting)
             add("captions", one.id, 8.0, THREAT_BGR[one.threat], points[:1] + [0, 0, 8], text.replace(" ", "\n"))
     return MarkerArray(markers=markers)
 

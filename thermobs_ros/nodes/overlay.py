@@ -52,7 +52,7 @@ class OverlayPublisher:
         marks = [
             Mark(
                 np.array([line.top_x, line.top_y, line.base_x, line.base_y, line.width]),
-                caption(one.id, one.azimuth, one.range, one.time_to_contact, one.coasting),
+                caption(one.id, one.kind, one.azimuth, one.range, one.time_to_contact, one.coasting),
                 Threat(one.threat),
             )
             for one in report.obstacles
