@@ -59,6 +59,6 @@ if [[ $kernels != "$(cat "$env_dir/compiled" 2>/dev/null)" ]]; then
   echo "$kernels" >"$env_dir/compiled"
 fi
 . "$env_dir/setup.bash"
-cd "$env_dir" && python -c 'from thermobs_ros.core.warm_up import warm_up; from thermobs_ros.core.depth_fit import warm_up_fit
+cd "$env_dir" && python -c 'from thermobs_ros.core.warm_up import warm_up_all
 from thermobs_ros.core.params import Config, LandingZoneParams
-warm_up(Config(landing_zone=LandingZoneParams(enabled=True))); warm_up_fit()'
+warm_up_all(Config(landing_zone=LandingZoneParams(enabled=True)))'

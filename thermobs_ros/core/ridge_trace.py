@@ -80,12 +80,9 @@ def _seeds(evidence: np.ndarray, max_shift: int) -> np.ndarray:
         for word in range(len(eights)):
             if eights[word]:
                 for x in range(8 * word, 8 * word + 8):
-                    seeds[count, 0], seeds[count, 1], seeds[count, 2] = (
-                        best[min(x + 1, columns - 1)],
-                        j,
-                        x + 1 + PAD_CELLS,
-                    )
-                    count += is_peak[x]
+                    if is_peak[x]:
+                        seeds[count, 0], seeds[count, 1], seeds[count, 2] = centre[x], j, x + 1 + PAD_CELLS
+                        count += 1
     return seeds[:count]
 
 

@@ -5,13 +5,20 @@ from copy import deepcopy
 import numpy as np
 
 from thermobs_ros.core.camera import Camera
+from thermobs_ros.core.depth_fit import warm_up_fit
 from thermobs_ros.core.networks import Networks
 from thermobs_ros.core.params import Config
 from thermobs_ros.core.pipeline import Pipeline
 
 
-def warm_up(config: Config | None = None) -> None:
-    config = deepcopy(config or Config())
+def warm_up_all(config: Config) -> None:
+    """Fusion's kernel too, for a process that runs every stage."""
+    warm_up(config)
+    warm_up_fit()
+
+
+def warm_up(config: Config) -> None:
+    config = deepcopy(config)
     config.temporal_filter.hits = 1
 
     def accept_all(variants: np.ndarray) -> np.ndarray:

@@ -12,7 +12,17 @@ from tqdm import tqdm
 from thermobs_ros.core.association import match
 from thermobs_ros.core.camera import Camera
 from thermobs_ros.core.data import FrameInfo, Obstacle
-from thermobs_ros.core.landing.boxes import BOX_FIELDS, KIND, KINDS, PERSON, RIGHT, SCORE, ious, shared_areas, sizes_of
+from thermobs_ros.core.landing.boxes import (
+    BOX_FIELDS,
+    KIND,
+    KINDS,
+    PERSON,
+    SCORE,
+    are_within,
+    ious,
+    shared_areas,
+    sizes_of,
+)
 from thermobs_ros.core.lines import pixel_box_of
 from thermobs_ros.core.networks import Networks
 from thermobs_ros.core.params import Config
@@ -58,13 +68,13 @@ def evaluate_stills(pictures: Pictures, config: Config, networks: Networks) -> d
 def evaluate_walkers(flights: int, pictures: Pictures, config: Config, networks: Networks) -> dict[str, Any]:
     """Grounds are pictures with no label of a person. One that the labels missed counts against us."""
     grounds = [path for path, boxes in pictures if np.isin(boxes[:, KIND], range(PERSON + 1, len(KINDS))).all()]
-    people = [
-        one for path, boxes in pictures if PERSON in boxes[:, KIND] for one in cut_out_people(read_levels(path), boxes)
-    ]
+    if not grounds:
+        return {}
+    casts: dict[str, list[np.ndarray]] = {"drawn people": []}
+    if people := cut_out_people(pictures, read_levels):
+        casts["pasted real people"] = people
     figures = {}
-    for name, sprites in (
-        {"drawn people": [], **({"pasted real people": people} if people else {})}.items() if grounds else ()
-    ):
+    for name, sprites in casts.items():
         tally: Counter[str] = Counter()
         for number in tqdm(range(_SEQUENCES_PER_FLIGHT * flights), name, disable=None, leave=False):
             rng = np.random.default_rng([number, len(sprites)])
@@ -95,7 +105,7 @@ def _score_walk(frames: Iterable[tuple[np.ndarray, np.ndarray]], pipeline: Pipel
             continue
         reported = [one for one in report.obstacles if one.kind == KINDS[PERSON]]
         walker_of = _matches(_boxes(reported, frame.info), truth, _LEAST_IOU)
-        is_in_view = ((truth[:, :RIGHT] > 0) & (truth[:, RIGHT:KIND] < pixels.shape[::-1])).all(1)
+        is_in_view = are_within(truth, pixels)
         id_on = dict(zip(walker_of.tolist(), (one.id for one in reported), strict=True))
         for walker in np.flatnonzero(is_in_view).tolist():
             ids_of_walker[walker].append(id_on.get(walker, 0))

@@ -10,7 +10,6 @@ import numpy as np
 import onnxruntime
 
 from thermobs_ros.core.camera import Camera
-from thermobs_ros.core.depth_fit import warm_up_fit
 from thermobs_ros.core.errors import InputError
 from thermobs_ros.core.landing.detector import detect
 from thermobs_ros.core.landing.levels import levels_of, shrunk
@@ -18,7 +17,7 @@ from thermobs_ros.core.landing.spotter import PROPOSAL_SHARE
 from thermobs_ros.core.own_motion import OdometrySample
 from thermobs_ros.core.params import ClassifierParams, Config, LandingZoneParams
 from thermobs_ros.core.pipeline import Pipeline
-from thermobs_ros.core.warm_up import warm_up
+from thermobs_ros.core.warm_up import warm_up_all
 from thermobs_ros.inference.models import load_landing_networks, load_networks
 
 _PERIOD_NS = 33_333_333
@@ -30,8 +29,7 @@ class TimedPipeline:
 
     def __init__(self, config: Config) -> None:
         config.update({"classifier.threads": 1, "classifier.backend": "cpu"})
-        warm_up(config)
-        warm_up_fit()
+        warm_up_all(config)
         self.stage_ms: dict[str, list[float]] = defaultdict(list)
         self._pipeline = Pipeline(config, load_networks(config), Camera(hfov_deg=40))
         self._pipeline.on_stage_done = self._lap

@@ -1,6 +1,7 @@
 """Small people who walk over a real aerial picture, seen by a camera that drifts, turns, descends and shakes."""
 
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -20,8 +21,12 @@ _SPRITE_PX = 32
 Sprite = Callable[[float], np.ndarray]  # from seconds to a square picture of a person, with zero around and 1 at most
 
 
-def cut_out_people(picture: np.ndarray, boxes: np.ndarray) -> list[np.ndarray]:
+def cut_out_people(pictures: Sequence[tuple[Path, np.ndarray]], read: Callable[[Path], np.ndarray]) -> list[np.ndarray]:
     """The warmth, above the ground's, of each labelled person who stands alone and in plain sight."""
+    return [one for path, boxes in pictures if PERSON in boxes[:, KIND] for one in _people_in(read(path), boxes)]
+
+
+def _people_in(picture: np.ndarray, boxes: np.ndarray) -> list[np.ndarray]:
     people = []
     for box in boxes[(boxes[:, KIND] == PERSON) & ((shared_areas(boxes, boxes) > 0).sum(1) == 1)]:
         left, top, right, bottom = box[:KIND].astype(int)

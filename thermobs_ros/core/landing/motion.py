@@ -5,7 +5,7 @@ import numpy as np
 
 from thermobs_ros.core.data import FrameInfo
 from thermobs_ros.core.flow import SparseFlow, flow_image, shrink_of
-from thermobs_ros.core.landing.boxes import BOX_FIELDS, KIND, RIGHT, no_boxes
+from thermobs_ros.core.landing.boxes import BOX_FIELDS, KIND, are_within, no_boxes
 
 _CORNERS = 80
 _FLOW_COLUMNS = 400
@@ -105,7 +105,7 @@ class _Background:
         if len(boxes):
             boxes[:, :KIND] = cv2.perspectiveTransform(corners, self.to_view).reshape(-1, 4)
         # The fit is poorest at the frame's edge, where the ground has no past.
-        return boxes[((boxes[:, :RIGHT] > 0) & (boxes[:, RIGHT:KIND] < view.shape[::-1])).all(1)]
+        return boxes[are_within(boxes, view)]
 
     def _bodies(self, contour: np.ndarray, noise: float) -> list[tuple[int, int, int, int]]:
         """The edges of what differs both from before and from its surroundings. The ground just left does not."""

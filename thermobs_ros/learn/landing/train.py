@@ -41,7 +41,7 @@ class Recipe:
 
 
 def train(recipe: Recipe, out_dir: Path) -> dict[str, float]:
-    """Write both networks to `out_dir`. Every step resumes from `out_dir/work`."""
+    """Write both networks to `out_dir`. Training resumes from `out_dir/work`; chips are cut afresh."""
     pictures = [picture for path in recipe.labels for picture in read_boxes(Path(path))]
     counts = {
         kind: sum(int((boxes[:, KIND] == index).sum()) for _, boxes in pictures) for index, kind in enumerate(KINDS)

@@ -65,9 +65,7 @@ def harvest_movers(
     pictures: Sequence[tuple[Path, np.ndarray]], walks: int, rng: Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Chips and targets of what the motion branch really proposes, as labelled people walk over the pictures."""
-    people = [
-        one for path, boxes in pictures if PERSON in boxes[:, KIND] for one in cut_out_people(read_levels(path), boxes)
-    ]
+    people = cut_out_people(pictures, read_levels)
     grounds = [path for path, boxes in pictures if PERSON not in boxes[:, KIND]]
     chips, targets = [np.empty((0, 1, CHIP_PX, CHIP_PX), np.float16)], [np.empty((0, len(KINDS)), bool)]
     for _ in trange(walks * bool(people and grounds), desc="movers", disable=None):
