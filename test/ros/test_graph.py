@@ -1,6 +1,7 @@
 """The nodes on real rclpy. Nothing here needs the launch system."""
 
 import math
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -231,3 +232,27 @@ def test_doctor_finds_the_camera_and_names_its_fault(bench):
     set_camera("flat")
     assert bench.start(*doctor).wait(60) == 1
     assert "lens cap" in bench.log
+
+
+_FAULTY_GRAPH = """
+import os, sys
+from thermobs_ros.core.threats import ThreatAssessor
+from thermobs_ros.nodes.main import main
+sound = ThreatAssessor.step
+ThreatAssessor.step = lambda *given: 1 / 0 if os.path.exists(os.environ["FAULT"]) else sound(*given)
+sys.exit(main("graph"))
+"""
+
+
+def test_fault_in_fusion_is_blind_not_silent_and_it_recovers(tmp_path):
+    with Bench(tmp_path) as bench:
+        bench.camera()
+        fault, topic = tmp_path / "fault", ("--ros-args", "-p", "image_topic:=/camera/image_raw")
+        bench.start(sys.executable, "-c", _FAULTY_GRAPH, *topic, environment={"FAULT": str(fault)})
+        bench.report_that(sees_the_masts)
+        fault.touch()
+        assert bench.report_that(lambda report: "fusion_failed" in report.reasons).status == ObstacleArray.BLIND
+        assert {report.status for report in bench.spin(0.5)} == {ObstacleArray.BLIND}
+        fault.unlink()
+        bench.report_that(sees_the_masts)
+    assert "ZeroDivisionError" in bench.log

@@ -30,6 +30,7 @@ class Reason(Enum):
     FLAT = Status.BLIND, "the picture shows nothing but noise; check for a lens cap or cloud"
     SATURATED = Status.BLIND, "nearly all pixels are at full scale"
     ROLLED = Status.BLIND, "the camera is mounted on its side or upside down; have it send an upright picture"
+    FUSION_FAILED = Status.BLIND, "fusion met an error on this frame; please report the log"
     DISABLED = Status.BLIND, "switched off through the enable service"
     WARMING_UP = Status.INITIALISING, "too few frames so far to have confirmed anything"
     PARTLY_SATURATED = Status.DEGRADED, "over half of the pixels are at full scale"

@@ -3,6 +3,8 @@
 import math
 import threading
 import time
+from collections.abc import Callable
+from functools import partial
 
 from sensor_msgs.msg import LaserScan, PointCloud2
 from std_msgs.msg import Bool
@@ -75,7 +77,7 @@ class FusionNode(StageNode):
         info = detections.info
         with self._order:
             with self.stepping():
-                report = self._fusion.step(detections, time.monotonic())
+                report = self._fused(partial(self._fusion.step, detections), time.monotonic())
             self._infos[info.camera] = info
             self._publish(report)
         self._age_s = (self.get_clock().now().nanoseconds - info.stamp_ns) * 1e-9
@@ -93,7 +95,17 @@ class FusionNode(StageNode):
             now_s = time.monotonic()
             live = self._fusion.live_cameras(now_s)
             if live != self._live or (not live and now_s - self._published_s >= _BLIND_PERIOD_S):
-                self._publish(self._fusion.report(now_s))
+                self._publish(self._fused(self._fusion.report, now_s))
+
+    def _fused(self, fuse: Callable[[float], Report], now_s: float) -> Report:
+        """A fault in the stage must not leave the topic silent, nor its cause in the stage's memory."""
+        try:
+            return fuse(now_s)
+        except Exception:
+            self._fusion.reset()
+            stamp_ns = max((info.stamp_ns for info in self._infos.values()), default=0)
+            self._publish(Report(stamp_ns, Status.BLIND, frozenset({Reason.FUSION_FAILED}), []))
+            raise
 
     def _publish(self, report: Report) -> None:
         now_s = self._published_s = time.monotonic()
