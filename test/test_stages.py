@@ -11,6 +11,7 @@ from thermobs_ros.core.candidates import CandidateFinder
 from thermobs_ros.core.dead_pixels import repair_isolated
 from thermobs_ros.core.ingest import Ingest
 from thermobs_ros.core.lines import BASE_Y, STRENGTH, TOP_X, TOP_Y, WIDTH
+from thermobs_ros.core.own_motion import OwnMotion
 from thermobs_ros.core.params import Config
 from thermobs_ros.core.pipeline import Pipeline
 from thermobs_ros.core.preprocess import clean
@@ -18,6 +19,7 @@ from thermobs_ros.core.ridge_lines import find_ridge_lines
 from thermobs_ros.core.status import Reason, Status
 from thermobs_ros.core.temporal_filter import TemporalFilter
 from thermobs_ros.core.tracker import Tracker
+from thermobs_ros.core.variants import CAPTION
 from thermobs_ros.sim.flight import Flight, Mast
 
 
@@ -59,6 +61,22 @@ def test_line_is_measured_at_any_width_and_polarity(width, contrast):
     assert line[TOP_X] == pytest.approx(149.5 + width / 2, abs=1 + width / 8)
     assert line[WIDTH] == pytest.approx(width, rel=0.3, abs=0.5)
     assert line[[TOP_Y, BASE_Y]] == pytest.approx([40, 220], abs=3 + width / 8)
+
+
+@pytest.mark.parametrize(
+    ("flight_bank_deg", "known_bank_deg", "lean_deg"),
+    [(0, 0, 0), (25, 0, 25), (25, 25, 0), (-25, -25, 0), (0, 25, 0)],
+    ids=["level", "bank unknown", "right bank", "left bank", "on a gimbal"],
+)
+def test_caption_gives_the_lean_from_the_true_vertical(flight_bank_deg, known_bank_deg, lean_deg):
+    counts = frames_of(replace(SHORT, frames=1, bank_deg=flight_bank_deg))[0]
+    frame, half_rad = Ingest(Config().ingest, Camera(hfov_deg=40)).step(counts, 0), np.radians(known_bank_deg) / 2
+    motion = OwnMotion((0, 0, 25), (np.sin(half_rad), 0, 0, np.cos(half_rad)), (20, 0, 0), 0)
+    found = CandidateFinder(Config().candidates).step(replace(frame, info=replace(frame.info, own_motion=motion)))
+    lean, length, width = found.patches[0][CAPTION] / 255
+    assert np.degrees(0.75 * lean**2) == pytest.approx(lean_deg, abs=2)
+    line = found.lines[0]
+    assert [8 * 128**length, 128**width] == pytest.approx([line[BASE_Y] - line[TOP_Y], line[WIDTH]], rel=0.02)
 
 
 def test_step_edge_is_no_line():

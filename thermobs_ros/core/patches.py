@@ -3,16 +3,17 @@
 import numpy as np
 
 from thermobs_ros.core.kernel import kernel
-from thermobs_ros.core.lines import BASE_X, BASE_Y, CONTRAST, TOP_X, TOP_Y, WIDTH
+from thermobs_ros.core.lines import BASE_X, BASE_Y, CONTRAST, TOP_X, TOP_Y, WIDTH, lean_of
 from thermobs_ros.core.variants import PATCH_PX
 
 
 @kernel
-def cut_patches(image: np.ndarray, lines: np.ndarray) -> np.ndarray:
+def cut_patches(image: np.ndarray, lines: np.ndarray, upright_lean_rad: float) -> np.ndarray:
     """uint8 patches (n, 64, 64), stretched between their 0.05 and 99.95 percentiles.
 
     Each is turned so that its line is upright, scaled so that the line and its surroundings fit, and
-    inverted if the line is dark. So bank, range and black-hot video all look alike to the networks.
+    inverted if the line is dark, so that black-hot video looks like white-hot. Each carries a CAPTION.
+    `upright_lean_rad` is how a true vertical leans in the image: positive with its base to the right.
     """
     patches = np.empty((len(lines), PATCH_PX, PATCH_PX), np.uint8)
     values = np.empty(PATCH_PX * PATCH_PX, np.float32)
@@ -23,7 +24,19 @@ def cut_patches(image: np.ndarray, lines: np.ndarray) -> np.ndarray:
         out = patches[index].reshape(-1)
         for at in range(len(values)):
             out[at] = np.int32(min(max((values[at] - low) * gain, np.float32(0)), np.float32(255)) + np.float32(0.5))
+        _write_caption(lines[index], upright_lean_rad, out)
     return patches
+
+
+@kernel
+def _write_caption(line: np.ndarray, upright_lean_rad: float, pixels: np.ndarray) -> None:
+    """Trained models depend on these scales: lean up to 0.75 rad, length 8 to 1024 px and width 1 to 128 px."""
+    lean_rad = np.arctan(lean_of(line))
+    # A gimbal keeps the picture level in a bank, so either reading of upright will do.
+    lean = np.sqrt(min(abs(lean_rad), abs(lean_rad - upright_lean_rad)) / 0.75)
+    length, width = np.log2(max(line[BASE_Y] - line[TOP_Y], 8.0) / 8) / 7, np.log2(max(line[WIDTH], 1.0)) / 7
+    for at, share in enumerate((float(lean), float(length), float(width))):
+        pixels[at] = round(255 * min(share, 1.0))
 
 
 @kernel

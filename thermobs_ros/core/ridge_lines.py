@@ -11,6 +11,7 @@ from thermobs_ros.core.lines import (
     TOP_X,
     TOP_Y,
     WIDTH,
+    lean_of,
     no_lines,
     separation,
     x_at,
@@ -111,6 +112,10 @@ def _repeats(line: np.ndarray, other: np.ndarray) -> bool:
         return False
     sideways_px, shared_rows = separation(line, other)
     is_covered = shared_rows > 0.55 * (line[BASE_Y] - line[TOP_Y])
+    # A sign or a hot spot on a thin pole pulls a coarse level's line askew, and the fine level has it right.
+    is_askew = abs(lean_of(line) - lean_of(other)) * shared_rows > 2 + 0.5 * other[WIDTH]
+    if is_askew and line[WIDTH] < other[WIDTH] and line[STRENGTH] > 0.8 * other[STRENGTH]:
+        return False
     return is_covered and abs(sideways_px) < 1 + 0.55 * max(line[WIDTH], other[WIDTH])
 
 

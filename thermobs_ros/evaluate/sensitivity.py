@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -16,7 +17,11 @@ from thermobs_ros.sim.flight import Flight, Mast
 
 _WIDTHS_PX = (0.03, 0.1, 0.3, 1, 4)
 _CONTRASTS_K = (-2, -0.5, 0.1, 0.5, 2)
-_ALTITUDES_M = {"sky and terrain": 25, "terrain alone": 70}
+_VIEWS = {
+    "sky and terrain": Flight(altitude_m=25),
+    "terrain alone": Flight(altitude_m=70),
+    "terrain alone, in a 25 degree bank": Flight(altitude_m=70, bank_deg=25),
+}
 _RANGE_M = 600
 
 
@@ -25,10 +30,10 @@ def evaluate_sensitivity(
 ) -> dict[str, dict[str, str]]:
     metres_per_px = _RANGE_M / from_hfov(Flight.hfov_deg, Flight.size_px).intrinsics_px[0]
     found: dict[str, dict[str, list[bool]]] = defaultdict(lambda: defaultdict(list))
-    kinds = list(product(_ALTITUDES_M, _CONTRASTS_K, range(flights)))
+    kinds = list(product(_VIEWS, _CONTRASTS_K, range(flights)))
     for seed, (background, contrast_k, _) in enumerate(tqdm(kinds, unit="flight", disable=None, leave=False)):
         masts = (Mast(5 * n - 10, _RANGE_M, 45, px * metres_per_px, contrast_k) for n, px in enumerate(_WIDTHS_PX))
-        flight = Flight(tuple(masts), frames=round(Flight.fps), altitude_m=_ALTITUDES_M[background], seed=seed)
+        flight = replace(_VIEWS[background], masts=tuple(masts), frames=round(Flight.fps), seed=seed)
         sightings, _ = score_flight(flight, grounds[seed % len(grounds)] if grounds else None, config, networks)
         for width_px, mast in zip(_WIDTHS_PX, sightings, strict=True):
             groups = [f"{width_px} px", f"{contrast_k:+} K"]

@@ -74,7 +74,9 @@ def export_int8(network: nn.Module, calibration_patches: np.ndarray, path: Path)
             path,
             _Samples(calibration_patches[:_RANGE_PATCHES]),
             op_types_to_quantize=["Conv", "Add", "Relu", "MaxPool"],
-            nodes_to_exclude=[node.name for node in nodes[:first_convolution]],
+            nodes_to_exclude=[
+                node.name for at, node in enumerate(nodes) if at < first_convolution or "head" in node.name
+            ],
             per_channel=True,
             reduce_range=True,  # full-range weights overflow 16-bit sums on x86 without VNNI
             activation_type=quantization.QuantType.QUInt8,

@@ -8,11 +8,12 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from thermobs_ros.core.variants import gamma_variants
+from thermobs_ros.core.variants import CAPTION, gamma_variants
+from thermobs_ros.learn.muon import suits_muon
 from thermobs_ros.learn.networks import ResNet50
 from thermobs_ros.learn.optimise import DEVICE, bfloat16, optimise
 
-_BATCH = 128
+_BATCH = 256
 _SINGLE_GAMMA_SHARE = 0.05  # the paper's recipe shows the same network one gamma at a time
 
 
@@ -30,12 +31,18 @@ def fit(
         wanted = torch.from_numpy(targets[indices].astype(np.float32)).to(DEVICE)
         return functional.binary_cross_entropy_with_logits(logits.float(), wanted)
 
-    optimise(network, loss_at, max(round(epochs * len(patches) / _BATCH), 1), peak_rate, checkpoint)
+    optimise(network, loss_at, max(round(epochs * len(patches) / _BATCH), 1), peak_rate, checkpoint, _repays_muon)
+
+
+def _repays_muon(weight: torch.Tensor) -> bool:
+    """On a CPU, ResNet50's last stage would spend as long in Muon as on its gradients."""
+    return suits_muon(weight) and weight.numel() < 2**20
 
 
 def _augmented(patches: np.ndarray, rng: np.random.Generator) -> torch.Tensor:
-    is_mirrored = rng.random(len(patches)) < 0.5
+    is_mirrored, captions = rng.random(len(patches)) < 0.5, patches[CAPTION].copy()
     patches[is_mirrored] = patches[is_mirrored, :, ::-1]
+    patches[CAPTION] = captions
     variants = gamma_variants(patches)
     for index in np.flatnonzero(rng.random(len(patches)) < _SINGLE_GAMMA_SHARE):
         variants[index] = variants[index, rng.integers(3)]
@@ -54,8 +61,8 @@ def calibrate(network: ResNet50, patches: np.ndarray, classes: np.ndarray) -> No
         ).backward()
         optimiser.step()
     with torch.no_grad():
-        network.head.weight.mul_(scale.item())
-        network.head.bias.mul_(scale.item()).add_(shift.item())
+        network.head.last.weight.mul_(scale.item())
+        network.head.last.bias.mul_(scale.item()).add_(shift.item())
 
 
 @torch.no_grad()

@@ -14,14 +14,15 @@ from thermobs_ros.core.params import Config
 from thermobs_ros.core.patches import cut_patches
 from thermobs_ros.core.preprocess import clean
 from thermobs_ros.core.ridge_lines import find_ridge_lines
-from thermobs_ros.core.variants import PATCH_PX
+from thermobs_ros.core.variants import CAPTION, PATCH_PX
 from thermobs_ros.learn.material import Material
 from thermobs_ros.learn.scenes import marked_scene, random_scene
 from thermobs_ros.sim.corruptions import CORRUPTIONS, SEVERITIES, corrupted
 
 CLUTTER, OBSTACLE, DOUBTFUL = 0, 1, -1
-_OPEN_KINDS = ("lattice_tower", "pylon", "crane", "tower")  # a leg of one is neither its axis nor clutter
-_EASY_CLUTTER_SHARE = 0.06
+_LATTICE_KINDS = ("lattice_tower", "pylon", "crane")
+_OPEN_KINDS = (*_LATTICE_KINDS, "tower")  # a leg of one is neither its axis nor clutter
+_EASY_CLUTTER_SHARE, _EASY_OBSTACLE_SHARE = 0.05, 0.4
 
 
 def harvest(
@@ -31,7 +32,7 @@ def harvest(
     miner: Callable[[np.ndarray], np.ndarray] | None = None,
     corrupted_share: float = 0.0,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """`count` patches and their classes, shuffled. A `miner` scores patches, and the clutter that fools it is kept."""
+    """`count` patches and their classes, shuffled. A `miner` scores patches, and those that fool it are kept."""
     patches, classes = np.empty((count, PATCH_PX, PATCH_PX), np.uint8), np.empty(count, np.int8)
     slots, filled = rng.permutation(count), 0
     with tqdm(total=count, desc="patches", unit="patch", disable=None) as progress:
@@ -43,13 +44,19 @@ def harvest(
             if not len(lines):
                 continue
             found = classify_lines(lines, labels)
-            odds = np.full(len(cut), 0.4) if miner is None else np.maximum(4 * miner(cut), _EASY_CLUTTER_SHARE)
-            keep = np.flatnonzero((found == OBSTACLE) | ((found == CLUTTER) & (rng.random(len(cut)) < odds)))
+            odds = _odds_of_keeping(found, miner(cut) if miner else np.full(len(cut), 0.1))
+            keep = np.flatnonzero(rng.random(len(cut)) < odds)
             into = slots[filled : filled + len(keep)]
             patches[into], classes[into] = cut[keep[: len(into)]], found[keep[: len(into)]]
             filled += len(into)
             progress.update(len(into))
     return patches, classes
+
+
+def _odds_of_keeping(classes: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """What a small network already gets right teaches a large one little."""
+    clutter, obstacle = np.maximum(4 * scores, _EASY_CLUTTER_SHARE), np.maximum(8 * (1 - scores), _EASY_OBSTACLE_SHARE)
+    return np.select([classes == CLUTTER, classes == OBSTACLE], [clutter, obstacle])
 
 
 def harvest_marks(material: Material, views_each: int, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -69,14 +76,16 @@ def bend(patches: np.ndarray, rng: Generator) -> None:
     along = (rows - PATCH_PX / 2) / (0.3 * PATCH_PX)
     for patch in patches[::2]:
         shift = np.float32(rng.normal(0, 0.8)) * (along**2 - 1 / 3) + np.float32(rng.normal(0, 0.4)) * along
-        patch[:] = cv2.remap(patch, columns + shift, rows, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+        bent = cv2.remap(patch, columns + shift, rows, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+        bent[CAPTION] = patch[CAPTION]
+        patch[:] = bent
 
 
 def _candidates(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     config, counts = Config(), to_counts(pixels)
     image = clean(counts, config.preprocess)
     lines, _ = find_ridge_lines(image, quantum_of(counts), config.candidates)
-    return lines, cut_patches(image, lines)
+    return lines, cut_patches(image, lines, 0.0)
 
 
 def classify_lines(lines: np.ndarray, labels: Sequence[Label]) -> np.ndarray:
@@ -101,6 +110,9 @@ def _relation(line: np.ndarray, truth: np.ndarray, label: Label) -> int:
     is_fitting = line[WIDTH] < 2.5 * label.width_px + 4 and (line[WIDTH] > 0.25 * label.width_px or label.width_px < 6)
     if is_along and is_fitting and shared_rows > 0.5 * height_px and label.height_px >= 17 and not label.ignore:
         return OBSTACLE
+    is_strut = height_px < min(0.25 * label.height_px, 60) and line[WIDTH] < 0.2 * label.width_px
+    if is_strut and label.kind in _LATTICE_KINDS and label.width_px > 12:
+        return CLUTTER  # else one near pylon would be a dozen obstacles
     is_loose = label.ignore or label.kind in _OPEN_KINDS
     return (
         DOUBTFUL

@@ -7,6 +7,8 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
+from thermobs_ros.core.variants import CAPTION
+
 PRETRAINED = "timm/resnet50.a1_in1k"
 
 
@@ -18,6 +20,17 @@ def _fine_detail(linear: Tensor) -> Tensor:
 
 def _convolution(inputs: int, outputs: int, size: int, stride: int = 1) -> nn.Conv2d:
     return nn.Conv2d(inputs, outputs, size, stride, size // 2, bias=False)
+
+
+class _Head(nn.Module):
+    """Weighs what the patch shows together with its caption."""
+
+    def __init__(self, features: int) -> None:
+        super().__init__()
+        self.seen, self.told, self.last = nn.Linear(features, 64), nn.Linear(3, 64), nn.Linear(64, 1)
+
+    def forward(self, features: Tensor, variants: Tensor) -> Tensor:
+        return self.last((self.seen(features) + self.told(variants[:, 0][CAPTION] * 10 - 3)).relu())[:, 0]
 
 
 class _Bottleneck(nn.Module):
@@ -46,7 +59,7 @@ class ResNet50(nn.Module):
         self.layer2 = self._stage(256, 128, 4, 2)
         self.layer3 = self._stage(512, 256, 6, 2)
         self.layer4 = self._stage(1024, 512, 3, 2)
-        self.head = nn.Linear(2048, 1)
+        self.head = _Head(2048)
 
     @staticmethod
     def _stage(inputs: int, width: int, blocks: int, stride: int) -> nn.Sequential:
@@ -55,9 +68,10 @@ class ResNet50(nn.Module):
         )
 
     def start_from(self, safetensors_path: Path) -> None:
+        """ImageNet weights, or those that an earlier run left."""
         weights = {name: value for name, value in load_file(safetensors_path).items() if not name.startswith("fc.")}
-        colour = weights["conv1.weight"]
-        weights["conv1.weight"] = torch.cat([colour, colour.sum(1, keepdim=True)], 1)
+        if (colour := weights["conv1.weight"]).shape[1] == 3:
+            weights["conv1.weight"] = torch.cat([colour, colour.sum(1, keepdim=True)], 1)
         self.load_state_dict(self.state_dict() | weights)
 
     def forward(self, variants: Tensor) -> Tensor:
@@ -66,7 +80,7 @@ class ResNet50(nn.Module):
         features = self.conv1(inputs.contiguous(memory_format=torch.channels_last) if self.training else inputs)
         features = functional.max_pool2d(self.bn1(features).relu_(), 3, 2, 1)
         features = self.layer4(self.layer3(self.layer2(self.layer1(features))))
-        return self.head(features.mean((2, 3)))[:, 0]
+        return self.head(features.mean((2, 3)), variants)
 
 
 class Gate(nn.Module):
@@ -77,10 +91,11 @@ class Gate(nn.Module):
         layers: list[nn.Module] = [nn.Conv2d(2, 16, 4, (4, 2), (0, 1), bias=False), nn.BatchNorm2d(16), nn.ReLU()]
         for inputs, outputs, stride in ((16, 32, (2, 2)), (32, 32, (1, 2)), (32, 48, (2, 2)), (48, 48, (1, 1))):
             layers += [nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False), nn.BatchNorm2d(outputs), nn.ReLU()]
-        self.layers = nn.Sequential(*layers, nn.Flatten(), nn.Linear(48 * 16, 64), nn.ReLU(), nn.Linear(64, 1))
+        self.layers, self.head = nn.Sequential(*layers, nn.Flatten()), _Head(48 * 16)
 
     def forward(self, variants: Tensor) -> Tensor:
         with torch.autocast(variants.device.type, enabled=False):
             linear = variants[:, :1]
             inputs = torch.cat([linear * 2 - 1, _fine_detail(linear)], 1)
-        return self.layers(inputs.contiguous(memory_format=torch.channels_last) if self.training else inputs)[:, 0]
+        features = self.layers(inputs.contiguous(memory_format=torch.channels_last) if self.training else inputs)
+        return self.head(features, variants)

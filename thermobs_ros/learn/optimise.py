@@ -25,7 +25,7 @@ def optimise(
     steps: int,
     peak_rate: float,
     checkpoint: Path,
-    with_muon: bool = False,
+    is_for_muon: Callable[[Tensor], bool] = suits_muon,
     is_all_torch: bool = False,
 ) -> None:
     """Lower the loss that `loss_at` gives for each step. Carries on from `checkpoint` if that exists.
@@ -34,15 +34,14 @@ def optimise(
     """
     network.to(DEVICE, memory_format=torch.channels_last).train()
     rate = torch.tensor(peak_rate, device=DEVICE)
-    by_muon, by_adam = (
-        [one for one in network.parameters() if (with_muon and suits_muon(one)) == wanted] for wanted in (True, False)
-    )
+    by_muon, by_adam = ([one for one in network.parameters() if is_for_muon(one) == wanted] for wanted in (True, False))
     parts = {
         "network": network,
         "optimiser": torch.optim.AdamW(
             by_adam, rate, weight_decay=_WEIGHT_DECAY, fused=True, capturable=DEVICE == "cuda"
         ),
-    } | ({"muon": Muon(by_muon, rate, _WEIGHT_DECAY)} if by_muon else {})
+        "muon": Muon(by_muon, rate, _WEIGHT_DECAY),
+    }
     optimisers, done = list(parts.values())[1:], 0
     if checkpoint.exists():
         saved = torch.load(checkpoint, DEVICE, weights_only=True)

@@ -6,19 +6,9 @@ import numpy as np
 from numpy.random import Generator
 
 from thermobs_ros.core.labels import Label
+from thermobs_ros.sim.chance import log_uniform
 from thermobs_ros.sim.draw import HEAT0, X0, X1, draw_members
-from thermobs_ros.sim.shapes import CLUTTER, OBSTACLES
-
-_OBSTACLE_SHARES = {"pole": 5, "mast": 7, "chimney": 3, "lattice_tower": 2, "lamp_post": 2}  # the rest have 1
-
-
-def log_uniform(rng: Generator, low: float, high: float) -> float:
-    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
-
-
-def random_obstacle_kind(rng: Generator) -> str:
-    shares = np.array([_OBSTACLE_SHARES.get(kind, 1) for kind in OBSTACLES])
-    return str(rng.choice(list(OBSTACLES), p=shares / shares.sum()))
+from thermobs_ros.sim.shapes import CLUTTER, OBSTACLES, random_obstacle_kind
 
 
 def paste(

@@ -9,10 +9,12 @@ from numpy.random import Generator
 from thermobs_ros.core.labels import Label
 from thermobs_ros.core.rotation import camera_rotation
 from thermobs_ros.learn.material import Material, Picture
-from thermobs_ros.learn.pasting import log_uniform, paste, random_obstacle_kind
+from thermobs_ros.learn.pasting import paste
+from thermobs_ros.sim.chance import log_uniform, pick
 from thermobs_ros.sim.sensor import Sensor, SensorModel, as_video, compressed
-from thermobs_ros.sim.shapes import CLUTTER, OBSTACLES
+from thermobs_ros.sim.shapes import CLUTTER, OBSTACLES, random_obstacle_kind
 from thermobs_ros.sim.textures import farmland, fractal_noise, ground_from, standardised
+from thermobs_ros.sim.town import Town
 from thermobs_ros.sim.world import Structure, View, World
 
 SHAPE = (256, 320)
@@ -22,18 +24,18 @@ Scene = tuple[np.ndarray, list[Label]]
 def random_scene(material: Material, rng: Generator) -> Scene:
     """Pixels as a camera would send them, and the obstacles in them."""
     recipes = {
-        _labelled_scene: 0.2 * bool(material.labelled),
-        _empty_scene: 0.22 * bool(material.empty_by_scene),
-        _clutter_scene: 0.2 * bool(material.clutter),
-        _skyline_scene: 0.22,
-        flight_scene: 0.16,
+        _labelled_scene: 0.16 * bool(material.labelled),
+        _empty_scene: 0.16 * bool(material.empty_by_scene),
+        _clutter_scene: 0.16 * bool(material.clutter),
+        _skyline_scene: 0.15,
+        flight_scene: 0.13,
+        _town_scene: 0.24,
     }
-    shares = np.array(list(recipes.values()))
-    return list(recipes)[rng.choice(len(shares), p=shares / shares.sum())](material, rng)
+    return pick(rng, recipes)(material, rng)
 
 
 def _bank(rng: Generator) -> float:
-    return rng.uniform(-0.55, 0.55) if rng.random() < 0.2 else rng.normal(0, 0.02)
+    return pick(rng, {rng.normal(0, 0.02): 0.63, rng.normal(0, 0.08): 0.15, rng.uniform(-0.55, 0.55): 0.22})
 
 
 def _pick(pictures: list[Picture], rng: Generator) -> Picture:
@@ -144,7 +146,7 @@ def _finished_video(video: np.ndarray, rng: Generator) -> np.ndarray:
 
 def _exposed(scene_k: np.ndarray, noise_k: float, rng: Generator) -> np.ndarray:
     model = SensorModel(
-        rng.uniform(0.3, 0.9), noise_k, noise_k * log_uniform(rng, 0.1, 2), log_uniform(rng, 2e-4, 6e-3)
+        log_uniform(rng, 0.35, 1.3), noise_k, noise_k * log_uniform(rng, 0.1, 2), log_uniform(rng, 2e-4, 6e-3)
     )
     counts = Sensor(model, SHAPE, rng).expose(scene_k, rng)
     return counts if rng.random() < 0.6 else _finished_video(as_video(counts, rng), rng)
@@ -177,22 +179,35 @@ def _skyline_scene(material: Material, rng: Generator) -> Scene:
     return _exposed(scene, noise_k, rng), labels
 
 
-def flight_scene(material: Material, rng: Generator) -> Scene:
-    """A view from the air, in which roads and field borders run away from the camera."""
+def _random_world(material: Material, contrast_k: float, metres_per_texel: float, rng: Generator) -> World:
     if material.clutter and rng.random() < 0.6:
         ground = ground_from(_pick(material.clutter, rng).levels)
     else:
         ground = farmland(rng, 512)
-    sky_k, ground_k = -log_uniform(rng, 3, 30), log_uniform(rng, 0.15, 3)
-    clouds = fractal_noise(rng, 128, 128) * log_uniform(rng, 0.05, 3)
-    world = World(
-        ground * ground_k,
-        log_uniform(rng, 0.15, 3),
-        clouds,
-        sky_k,
-        sky_k * rng.uniform(0, 0.4),
-        log_uniform(rng, 2e3, 3e4),
+    sky_k, clouds = -log_uniform(rng, 3, 30), fractal_noise(rng, 128, 128) * log_uniform(rng, 0.05, 3)
+    return World(
+        ground * contrast_k, metres_per_texel, clouds, sky_k, sky_k * rng.uniform(0, 0.4), log_uniform(rng, 2e3, 3e4)
     )
+
+
+def _town_scene(material: Material, rng: Generator) -> Scene:
+    """A built-up place, from the street, from low over its roofs or looking down."""
+    focal_px, scale_px, contrast_k = log_uniform(rng, 400, 1400), log_uniform(rng, 2, 10), log_uniform(rng, 0.5, 4)
+    range_m, down_rad = (
+        focal_px / scale_px,
+        pick(rng, {0.0: 4.0, rng.uniform(0.1, 0.8): 4.5, rng.uniform(0.8, 1.55): 1.5}),
+    )
+    height_m = range_m * np.sin(down_rad) or log_uniform(rng, 1.5, 12)
+    turn = camera_rotation(rng.uniform(0, 2 * np.pi), rng.uniform(-20, 80) / focal_px - down_rad, _bank(rng))
+    view = View(np.array([*rng.uniform(0, 1000, 2), height_m]), turn, focal_px, SHAPE)
+    world = _random_world(material, contrast_k * log_uniform(rng, 0.25, 1), log_uniform(rng, 0.7, 3) / scale_px, rng)
+    scene_k, labels = Town(view, scale_px, contrast_k, rng).render(world)
+    return _exposed(scene_k, log_uniform(rng, 0.02, 0.08), rng), labels
+
+
+def flight_scene(material: Material, rng: Generator) -> Scene:
+    """A view from the air, in which roads and field borders run away from the camera."""
+    world = _random_world(material, log_uniform(rng, 0.15, 3), log_uniform(rng, 0.15, 3), rng)
     yaw, focal_px = rng.uniform(0, 2 * np.pi), log_uniform(rng, 400, 1800)
     position = np.array([*rng.uniform(0, 1000, 2), log_uniform(rng, 5, 120)])
     view = View(position, camera_rotation(yaw, rng.uniform(-170, 60) / focal_px, _bank(rng)), focal_px, SHAPE)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 from huggingface_hub import hf_hub_download
+from safetensors.torch import save_file
 
 from thermobs_ros.core.errors import InputError
 from thermobs_ros.core.params import ClassifierParams
@@ -27,7 +28,8 @@ from thermobs_ros.learn.work_folder import claim
 _MAX_EXPORT_ERROR = 0.03  # mean difference in score between the int8 and the float network
 _MAX_DISTILLED_PATCHES = 180_000
 _CORRUPTED_SHARE = 0.5
-_VIEWS_OF_EACH_MARK = 70
+_VIEWS_OF_EACH_MARK = 28
+_HARDENING_SHARE = 0.2  # of the patches, and of the views of the marks
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class Recipe:
     seed: int
     weights: str | None  # a safetensors file; None downloads PRETRAINED
     marks: str | None
+    edition: int = 2  # of the patches and the networks, so that no run resumes from what it cannot use
 
 
 def train(recipe: Recipe, out_dir: Path) -> dict[str, float]:
@@ -70,15 +73,17 @@ def train(recipe: Recipe, out_dir: Path) -> dict[str, float]:
     plain = patch_set(0, harvest, recipe.patches // 8)
     fit(gate, *plain, 6, 4e-3, work / "miner.pt")
     mined = partial(harvest, miner=partial(predict, gate))
-    patches, classes = patch_set(1, mined, recipe.patches)
-    check_patches, check_classes = patch_set(2, mined, min(max(recipe.patches // 20, 16), 5000))
-    fit(resnet, patches, classes, recipe.epochs, 1e-3, work / "resnet50.pt")
-    weathered = patch_set(3, mined, recipe.patches // 5, corrupted_share=_CORRUPTED_SHARE)
     marked = patch_set(4, harvest_marks, _VIEWS_OF_EACH_MARK)
-    order = np.random.default_rng(recipe.seed).permutation(len(weathered[0]) + len(marked[0]))
-    hard_patches, hard_classes = (np.concatenate(parts)[order] for parts in zip(weathered, marked, strict=True))
+    patches, classes = _joined(patch_set(1, mined, recipe.patches), marked)
+    check_patches, check_classes = patch_set(2, mined, min(max(recipe.patches // 20, 16), 5000))
+    fit(resnet, patches, classes, recipe.epochs, 6e-4, work / "resnet50.pt")
+    weathered = patch_set(3, mined, round(recipe.patches * _HARDENING_SHARE), corrupted_share=_CORRUPTED_SHARE)
+    some = round(len(marked[0]) * _HARDENING_SHARE)
+    hard_patches, hard_classes = _joined(weathered, (marked[0][:some], marked[1][:some]))
     bend(hard_patches, np.random.default_rng(recipe.seed))
-    fit(resnet, hard_patches, hard_classes, recipe.epochs, 1.5e-4, work / "hardened.pt")
+    fit(resnet, hard_patches, hard_classes, min(recipe.epochs, 1), 1.2e-4, work / "hardened.pt")
+    with replacing(work / "weights.safetensors") as scratch:
+        save_file({name: value.contiguous() for name, value in resnet.state_dict().items()}, scratch)
     calibrate(resnet, check_patches, check_classes)
     float_scores = predict(resnet, check_patches)
 
@@ -97,6 +102,12 @@ def train(recipe: Recipe, out_dir: Path) -> dict[str, float]:
     with replacing(out_dir / "training.json") as scratch:
         scratch.write_text(json.dumps(report, indent=1) + "\n")
     return report
+
+
+def _joined(*sets: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    patches, classes = (np.concatenate(parts) for parts in zip(*sets, strict=True))
+    order = np.random.default_rng(0).permutation(len(classes))
+    return patches[order], classes[order]
 
 
 def _scores(network: OnnxNetwork, patches: np.ndarray) -> np.ndarray:

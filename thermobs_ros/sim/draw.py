@@ -32,11 +32,12 @@ def draw_members(image: np.ndarray, members: np.ndarray, backdrop: np.ndarray, s
                 across = (y - member[Y0]) * along_x - (x - member[X0]) * along_y
                 share = min(max(along / length, 0.0), 1.0)
                 half = (member[WIDTH0] + share * (member[WIDTH1] - member[WIDTH0])) / 2
-                cover = _overlap(across, -half, half) * _overlap(along, 0.0, length)
+                cover = overlap(across, -half, half) * overlap(along, 0.0, length)
                 heat = member[HEAT0] + share * (member[HEAT1] - member[HEAT0]) + side_heat * across / (half + 1)
                 image[y, x] += cover * (backdrop[y, x] + heat - image[y, x])
 
 
 @kernel
-def _overlap(centre: float, low: float, high: float) -> float:
+def overlap(centre: float, low: float, high: float) -> float:
+    """The part of a pixel that lies between two bounds."""
     return max(min(centre + 0.5, high) - max(centre - 0.5, low), 0.0)

@@ -8,8 +8,11 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 
+from thermobs_ros.sim.chance import pick
+from thermobs_ros.sim.plants import tree
+
 Members = list[tuple[float, ...]]
-Shape = Callable[[Generator, float, float], Members]
+Shape = Callable[[Generator, float, float], Members | np.ndarray]
 
 
 def _bar(x0: float, y0: float, x1: float, y1: float, width: float, heat: float = 1.0) -> tuple[float, ...]:
@@ -18,6 +21,22 @@ def _bar(x0: float, y0: float, x1: float, y1: float, width: float, heat: float =
 
 def pole(rng: Generator, height: float, width: float) -> Members:
     return [_bar(0, 0, 0, height, width)]
+
+
+def _fittings(rng: Generator, height: float, width: float) -> Members:
+    """Signs, banners, transformers and a stouter foot, each with a heat of its own."""
+    members: Members = []
+    for _ in range(rng.choice([0, 0, 1, 1, 2])):
+        y, tall, wide = (
+            height * rng.uniform(0.2, 0.8),
+            height * rng.uniform(0.04, 0.12),
+            height * rng.uniform(0.04, 0.1),
+        )
+        x, heat = rng.choice([-1, 0, 0, 1]) * (wide + width) / 2, rng.normal(1, 1.2)
+        members.append((x, y, x, y + tall, wide, wide * rng.choice([1, 1, 0.1]), heat, heat))
+    if rng.random() < 0.3:
+        members.append(_bar(0, 0, 0, height * rng.uniform(0.03, 0.3), width * rng.uniform(1.2, 2), rng.normal(1, 0.8)))
+    return members
 
 
 def mast(rng: Generator, height: float, width: float) -> Members:
@@ -39,12 +58,13 @@ def mast(rng: Generator, height: float, width: float) -> Members:
 
 
 def lamp_post(rng: Generator, height: float, width: float) -> Members:
-    members: Members = [(0, 0, 0, height, width, width * 0.7, rng.uniform(0.6, 1.2), 1)]
-    reach, rise = height * rng.uniform(0.03, 0.25), height * rng.uniform(0, 0.06)
+    members: Members = [(0, 0, 0, height, width, width * rng.uniform(0.5, 1), rng.uniform(0.6, 1.2), 1)]
+    reach, rise = height * rng.uniform(0.02, 0.3), height * rng.uniform(-0.04, 0.1)
+    lamp = (width * rng.uniform(1, 2.5), rng.choice([1.4, rng.uniform(-2, 4)]))  # lit, or mirroring the sky
     for side in rng.permutation([-1, 1])[: rng.choice([1, 1, 2])]:
         members.append(_bar(0, height, side * reach, height + rise, width * 0.6))
-        members.append(_bar(side * reach * 0.6, height + rise, side * reach * 1.2, height + rise, width * 1.3, 1.4))
-    return members
+        members.append(_bar(side * reach * 0.6, height + rise, side * reach * 1.2, height + rise, *lamp))
+    return members + _fittings(rng, height, width)
 
 
 def headed_post(rng: Generator, height: float, width: float) -> Members:
@@ -52,7 +72,10 @@ def headed_post(rng: Generator, height: float, width: float) -> Members:
     head = _bar(
         0, height * rng.uniform(0.7, 0.95), 0, height, min(width * rng.uniform(2, 5), height / 3), rng.uniform(0.6, 1.5)
     )
-    return [*pole(rng, height, width), head]
+    if rng.random() < 0.25:  # on a jib, as traffic lights are
+        jib, y = height * rng.uniform(-0.8, 0.8), height * rng.uniform(0.7, 1)
+        return [*pole(rng, height, width), _bar(0, y, jib, y, width / 2), _bar(0.7 * jib, y, jib, y, *head[5:7])]
+    return [*pole(rng, height, width), head, *_fittings(rng, height, width)]
 
 
 def utility_pole(rng: Generator, height: float, width: float) -> Members:
@@ -61,7 +84,7 @@ def utility_pole(rng: Generator, height: float, width: float) -> Members:
         members.append(_bar(-reach, y, reach, y, width * 0.6))
         if rng.random() < 0.4:
             members += [_bar(0, y, side * 2 * height, y - rng.uniform(0, 0.2) * height, width / 10) for side in (-1, 1)]
-    return members
+    return members + _fittings(rng, height, width)
 
 
 def chimney(rng: Generator, height: float, width: float) -> Members:
@@ -118,16 +141,6 @@ def turbine(rng: Generator, height: float, width: float) -> Members:
     return [(0, 0, 0, height, width, width * 0.6, 1, 1), *blades, _bar(-width, height, width, height, width, 1.4)]
 
 
-def tree(rng: Generator, height: float, width: float) -> Members:
-    """A crown of foliage on a short trunk, or a conifer."""
-    members, is_conifer = [_bar(0, 0, 0, height * 0.4, height / 25)], rng.random() < 0.5
-    for up in rng.uniform(0.15, 0.95, 90):
-        radius = width / 2 * ((1 - up) if is_conifer else np.sqrt(max(1 - (2.4 * (up - 0.55)) ** 2, 0.01)))
-        x, (dx, dy) = rng.uniform(-radius, radius), rng.normal(0, width / 8, 2)
-        members.append((x, up * height, x + dx, up * height + dy, width / 4, width / 30, *rng.uniform(0.6, 1.2, 2)))
-    return members
-
-
 def building(rng: Generator, height: float, width: float) -> Members:
     """A block with a second face and rows of windows, whose edges and piers are upright lines."""
     side = width * rng.uniform(0.1, 0.6)
@@ -164,11 +177,21 @@ def blob(rng: Generator, height: float, width: float) -> Members:
     return [(*rng.normal(0, height / 4, 4), width, width * rng.random(), 1, rng.uniform(0.5, 1.5)) for _ in range(4)]
 
 
+def person(rng: Generator, height: float, width: float) -> Members:
+    coat, stride = rng.uniform(0.5, 1), rng.uniform(0.2, 0.7) * width
+    legs = [(side * width / 5, height / 2, side * stride, 0, width / 2, width / 3, 0.9, 0.8) for side in (-1, 1)]
+    return [
+        *legs,
+        _bar(0, 0.45 * height, 0, 0.85 * height, width, coat),
+        _bar(0, 0.86 * height, 0, height, width / 2.2),
+    ]
+
+
 # Each shape, with the range of its height over its width.
 OBSTACLES: dict[str, tuple[Shape, float, float]] = {
     "pole": (pole, 7, 200),
     "mast": (mast, 8, 200),
-    "lamp_post": (lamp_post, 14, 70),
+    "lamp_post": (lamp_post, 14, 110),
     "headed_post": (headed_post, 10, 50),
     "utility_pole": (utility_pole, 15, 70),
     "chimney": (chimney, 3.5, 16),
@@ -182,4 +205,16 @@ CLUTTER: dict[str, tuple[Shape, float, float]] = {
     "building": (building, 0.3, 1.6),
     "winding_track": (winding_track, 10, 80),
     "blob": (blob, 2, 6),
+    "person": (person, 3, 4.5),
 }
+_OBSTACLE_WEIGHTS = dict.fromkeys(OBSTACLES, 1.0) | {
+    "pole": 5,
+    "mast": 7,
+    "chimney": 3,
+    "lattice_tower": 2,
+    "lamp_post": 4,
+}
+
+
+def random_obstacle_kind(rng: Generator) -> str:
+    return pick(rng, _OBSTACLE_WEIGHTS)

@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from thermobs_ros.core.kernel import kernel
+
 
 def fractal_noise(rng: Generator, rows: int, columns: int, roughness: float = 0.55) -> np.ndarray:
     """float32 noise with detail at every scale, zero mean and unit deviation. Higher `roughness` is finer."""
@@ -40,3 +42,14 @@ def farmland(rng: Generator, size_px: int = 1024) -> np.ndarray:
 def ground_from(picture: np.ndarray) -> np.ndarray:
     """A real picture from above, in the form that `farmland` gives."""
     return standardised(cv2.resize(picture.astype(np.float32), (512, 512)))
+
+
+@kernel
+def mirrored(texture: np.ndarray, u: float, v: float) -> float:
+    """A point of a square texture that repeats by mirroring."""
+    last = len(texture) - 1.001
+    u, v = abs(u - 2 * last * np.floor(u / (2 * last) + 0.5)), abs(v - 2 * last * np.floor(v / (2 * last) + 0.5))
+    column, row = int(u), int(v)
+    u, v = u - column, v - row
+    upper = texture[row, column] * (1 - u) + texture[row, column + 1] * u
+    return upper * (1 - v) + (texture[row + 1, column] * (1 - u) + texture[row + 1, column + 1] * u) * v

@@ -11,6 +11,7 @@ import numpy as np
 from thermobs_ros.core.kernel import kernel
 from thermobs_ros.core.labels import Label
 from thermobs_ros.sim.draw import HEAT0, WIDTH0, X0, X1, draw_members
+from thermobs_ros.sim.textures import mirrored
 
 _NEAREST_M = 5.0
 
@@ -32,6 +33,12 @@ class View:
     world_from_optical: np.ndarray
     focal_px: float
     shape: tuple[int, int]
+
+    def matrix(self) -> np.ndarray:
+        """3x4, from a world point to its pixel times its depth."""
+        rows, columns = self.shape
+        lens = np.array([[self.focal_px, 0, (columns - 1) / 2], [0, self.focal_px, (rows - 1) / 2], [0, 0, 1]])
+        return lens @ self.world_from_optical.T @ np.column_stack([np.eye(3), -self.position_m])
 
     def project(self, points_m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Pixels (n, 2) and depths (n,) of world points."""
@@ -73,10 +80,10 @@ class World:
         _render_backdrop(image, pose, self._ground_levels, self.metres_per_texel, self.clouds_k, air)
         haze = np.full(view.shape, self.horizon_k, np.float32)
         for structure in sorted(self.structures, key=lambda one: -np.linalg.norm(one.foot_m - view.position_m)):
-            self._draw(image, haze, structure, view)
+            self.draw(image, haze, structure, view)
         return image
 
-    def _draw(self, image: np.ndarray, haze: np.ndarray, structure: Structure, view: View) -> None:
+    def draw(self, image: np.ndarray, haze: np.ndarray, structure: Structure, view: View, side_k: float = 0.0) -> None:
         sight = structure.foot_m - view.position_m
         right = np.array([sight[1], -sight[0], 0]) / max(np.hypot(*sight[:2]), 1e-6)
         members = structure.members.copy()
@@ -87,17 +94,7 @@ class World:
                 return
             members[:, WIDTH0 + end] *= view.focal_px / depths
         members[:, HEAT0:] = (members[:, HEAT0:] - self.horizon_k) * np.exp(-np.linalg.norm(sight) / self.visibility_m)
-        draw_members(image, members, haze, 0.0)
-
-
-@kernel
-def _mirrored(texture: np.ndarray, u: float, v: float) -> float:
-    last = len(texture) - 1.001
-    u, v = abs(u - 2 * last * np.floor(u / (2 * last) + 0.5)), abs(v - 2 * last * np.floor(v / (2 * last) + 0.5))
-    column, row = int(u), int(v)
-    u, v = u - column, v - row
-    upper = texture[row, column] * (1 - u) + texture[row, column + 1] * u
-    return upper * (1 - v) + (texture[row + 1, column] * (1 - u) + texture[row + 1, column + 1] * u) * v
+        draw_members(image, members, haze, side_k)
 
 
 @kernel
@@ -119,7 +116,7 @@ def _render_backdrop(
             up = turn[2, 0] * right + turn[2, 1] * down + turn[2, 2]
             if up > -1e-4:
                 reach = len(clouds) / 6 / (up + 0.12)
-                cloud = _mirrored(clouds, ahead * reach, left * reach + len(clouds) / 2)
+                cloud = mirrored(clouds, ahead * reach, left * reach + len(clouds) / 2)
                 image[y, x] = horizon_k + (sky_k - horizon_k + cloud) * up / (up + 0.05)
                 continue
             depth_m = position[2] / -up
@@ -131,6 +128,6 @@ def _render_backdrop(
             finer, coarser, total = ground_levels[int(level)], ground_levels[int(level) + 1], 0.0
             for tap in (-0.33, 0.0, 0.33):
                 tap_u, tap_v = u + tap * along * ahead, v + tap * along * left
-                fine = _mirrored(finer, tap_u, tap_v)
-                total += fine + (level - int(level)) * (_mirrored(coarser, tap_u, tap_v) - fine)
+                fine = mirrored(finer, tap_u, tap_v)
+                total += fine + (level - int(level)) * (mirrored(coarser, tap_u, tap_v) - fine)
             image[y, x] = horizon_k + (total / 3 - horizon_k) * np.exp(-depth_m / visibility_m)

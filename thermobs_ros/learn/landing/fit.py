@@ -46,9 +46,7 @@ def fit_detector(
         return loss + _ANSWER_WEIGHT * disagreeing + _FEATURE_WEIGHT * sum(errors) / len(features)
 
     steps = max(views // batch, 1)
-    optimise(
-        nn.ModuleList([student, adapters]), loss_at, steps, peak_rate, checkpoint, with_muon=True, is_all_torch=True
-    )
+    optimise(nn.ModuleList([student, adapters]), loss_at, steps, peak_rate, checkpoint, is_all_torch=True)
 
 
 def _copying_error(features: Tensor, wanted: Tensor) -> Tensor:

@@ -113,6 +113,4 @@ def fit_verifier(verifier: nn.Module, chips: np.ndarray, targets: np.ndarray, ch
         )
         return (cross_entropy * (1 - (-cross_entropy).exp()).square()).sum(1).mean()  # focal loss, with a gamma of 2
 
-    optimise(
-        verifier, loss_at, _EPOCHS * len(chips) // _BATCH + 1, _PEAK_RATE, checkpoint, with_muon=True, is_all_torch=True
-    )
+    optimise(verifier, loss_at, _EPOCHS * len(chips) // _BATCH + 1, _PEAK_RATE, checkpoint, is_all_torch=True)
