@@ -124,6 +124,9 @@ class LandingZoneParams:
     hits: int = _number(5, 1, 8, "Hits within the last eight looks that confirm a track.", fixed=True)
     most_objects: int = _number(100, 1, 250, "Most objects reported in one camera's video. People come first.")
 
+    def look_period_s(self, frame_period_s: float) -> float:
+        return max(min(self.every_n_frames * frame_period_s, self.every_s), frame_period_s)
+
 
 @dataclass
 class Config:

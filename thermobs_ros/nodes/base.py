@@ -26,7 +26,6 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 ENABLED_TOPIC = "obstacles/_enabled"
 ENABLED_ECHO_TOPIC = "obstacles/_enabled_echo"  # the cameras remember it for a fusion that restarts
 _LINK_DEPTH = 3  # frames; the oldest is dropped
-_SPARSE_LINKS = ("patches", "verdicts", "looks", "zone_objects")  # these skip frames by design
 _REPEAT_ERROR_S = 10.0
 
 
@@ -72,7 +71,7 @@ class StageNode(Node):
         super().__init__(stage, cli_args=["--ros-args", "-r", f"__ns:={namespace}", "-r", f"__node:={stage}"])
         self.process, self.config, self.camera = process, process.settings.config, camera
         self.health = Health(is_restarted=process.restarts > 0)
-        self.inputs: dict[tuple[str, str], tuple[type, Callable[[Any], None]]] = {}
+        self.inputs: dict[tuple[str, str], tuple[type, Callable[[Any], None], bool]] = {}
         self.outputs: dict[tuple[str, str], Callable[[Any], None] | None] = {}
         self._link_publishers: list[Any] = []
         self._last_index: dict[str, int] = {}
@@ -116,8 +115,11 @@ class StageNode(Node):
             yield
             self.health.count_step(time.perf_counter() - started_s)
 
-    def listen(self, link: str, kind: type, handler: Callable[[Any], None], camera: str = "") -> None:
-        self.inputs[camera or self.camera, link] = (kind, self.surviving(handler))
+    def listen(
+        self, link: str, kind: type, handler: Callable[[Any], None], camera: str = "", is_sparse: bool = False
+    ) -> None:
+        """A sparse link skips frames by design, so a gap in it is no loss."""
+        self.inputs[camera or self.camera, link] = (kind, self.surviving(handler), is_sparse)
 
     def offer(self, link: str, camera: str = "") -> None:
         self.outputs[camera or self.camera, link] = None
@@ -131,15 +133,15 @@ class StageNode(Node):
             deliver(data)
 
     def link(self) -> None:
-        local_inputs = {key: handler for node in self.process.nodes for key, (_, handler) in node.inputs.items()}
+        local_inputs = {key: handler for node in self.process.nodes for key, (_, handler, _) in node.inputs.items()}
         for key in self.outputs:
             self.outputs[key] = local_inputs.get(key) or self._publishing(key)
-        for key, (kind, handler) in self.inputs.items():
+        for key, (kind, handler, is_sparse) in self.inputs.items():
             if not any(key in node.outputs for node in self.process.nodes):
                 self.create_subscription(
                     StageData,
                     self._topic(key),
-                    self.surviving(partial(self._receive, key[1], kind, handler)),
+                    self.surviving(partial(self._receive, kind, handler, is_sparse)),
                     _LINK_DEPTH,
                 )
 
@@ -154,9 +156,9 @@ class StageNode(Node):
         self._link_publishers.append(publisher)
         return lambda data: publisher.publish(pack(data))
 
-    def _receive(self, link: str, kind: type, handler: Callable[[Any], None], message: StageData) -> None:
+    def _receive(self, kind: type, handler: Callable[[Any], None], is_sparse: bool, message: StageData) -> None:
         data: Any = unpack(message, kind)
-        if link not in _SPARSE_LINKS:
+        if not is_sparse:
             self.health.dropped += max(data.info.index - self._last_index.get(data.info.camera, data.info.index) - 1, 0)
             self._last_index[data.info.camera] = data.info.index
         if self.process.is_warm.is_set():

@@ -12,11 +12,11 @@ class TemporalFilterNode(StageNode):
         super().__init__("temporal_filter", process, feed.camera.name)
         self._filter = TemporalFilter(self.config.temporal_filter)
         self.listen("tracks", Tracks, self._on_tracks)
-        self.listen("verdicts", Verdicts, self._on_verdicts)
+        self.listen("verdicts", Verdicts, self._on_verdicts, is_sparse=True)
         self.offer("confirmed")
         self._joiner = Joiner(self.config.landing_zone)
         if self.config.landing_zone.enabled:
-            self.listen("zone_objects", Detections, self._on_zone_objects)
+            self.listen("zone_objects", Detections, self._on_zone_objects, is_sparse=True)
 
     def _on_zone_objects(self, found: Detections) -> None:
         with self._step_lock:

@@ -31,7 +31,7 @@ class WorkerNode(StageNode):
             self.send(links[1], result)
 
         self._jobs.append((requests, self.surviving(answer)))
-        self.listen(links[0], kind, on_request, camera)
+        self.listen(links[0], kind, on_request, camera, is_sparse=True)
         self.offer(links[1], camera)
 
     def start(self) -> None:

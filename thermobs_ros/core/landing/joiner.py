@@ -32,7 +32,7 @@ class Joiner:
         info, found = masts.info, self._newest
         self._motions.append((info, motion))
         self._carry(info, motion)
-        wait_s = min(self._params.every_n_frames * info.period_s, self._params.every_s) + 2 * info.period_s
+        wait_s = self._params.look_period_s(info.period_s) + 2 * info.period_s
         if found is None or found.info.epoch != info.epoch or info.time_s - found.info.time_s > _STALE_S + wait_s:
             return self._without_branch(masts)
         if Reason.WARMING_UP in found.info.reasons:

@@ -28,8 +28,7 @@ class LandingZone:
     def step(self, frame: Frame) -> Detections:
         params = self._params
         # To the stages within, the looks are the frames.
-        period_s = max(min(params.every_n_frames * frame.info.period_s, params.every_s), frame.info.period_s)
-        info = replace(frame.info, reasons=frozenset(), period_s=period_s)
+        info = replace(frame.info, reasons=frozenset(), period_s=params.look_period_s(frame.info.period_s))
         lines = lines_of(self._spotter.step(Frame(info, frame.counts)))
         image = flow_image(frame.counts, CandidateParams.flow_image_columns)
         tracks, _ = self._tracker.step(Candidates(info, lines, image, False, np.empty(0)))
