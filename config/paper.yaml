@@ -13,6 +13,7 @@ classifier:
   gammas: best_of_three
   gate_score: 0.0
   min_score: 0.95
+  strength_weight: 0.0
   schedule: all
 tracker:
   flow: farneback

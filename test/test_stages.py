@@ -8,6 +8,8 @@ from flights import MASTS, PERIOD_NS, SHORT, azimuths, frames_of, networks, repl
 
 from thermobs_ros.core.camera import Camera
 from thermobs_ros.core.candidates import CandidateFinder
+from thermobs_ros.core.classifier import Classifier
+from thermobs_ros.core.data import TrackPatches
 from thermobs_ros.core.dead_pixels import repair_isolated
 from thermobs_ros.core.ingest import Ingest
 from thermobs_ros.core.lines import BASE_Y, STRENGTH, TOP_X, TOP_Y, WIDTH
@@ -77,6 +79,25 @@ def test_caption_gives_the_lean_from_the_true_vertical(flight_bank_deg, known_ba
     assert np.degrees(0.75 * lean**2) == pytest.approx(lean_deg, abs=2)
     line = found.lines[0]
     assert [8 * 128**length, 128**width] == pytest.approx([line[BASE_Y] - line[TOP_Y], line[WIDTH]], rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("settings", "hits"),
+    [
+        ({}, [True, False, False]),
+        ({"classifier.strength_weight": 0}, [True, True, False]),
+        ({"classifier.gate_weight": 0}, [True, False, True]),
+    ],
+)
+def test_faint_line_and_a_doubting_gate_each_count_against_resnet(settings, hits):
+    config, patches = Config(), np.zeros((3, 64, 64), np.uint8)
+    config.update(settings)
+    info = Ingest(config.ingest, Camera()).step(frames_of()[0], 0).info
+    classifier = Classifier(
+        config.classifier, config.temporal_filter, lambda some: np.full(3, 0.9), lambda some: np.array([0.9, 0.9, 0.3])
+    )
+    verdicts = classifier.step(TrackPatches(info, np.arange(3), patches, np.array([8, 5.5, 8])))
+    assert verdicts.is_hit[np.argsort(verdicts.ids)].tolist() == hits
 
 
 def test_step_edge_is_no_line():

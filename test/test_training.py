@@ -22,4 +22,5 @@ def test_tiny_run_exports_both_networks_and_resumes(tmp_path, capsys, monkeypatc
     saved = {path: path.stat().st_mtime_ns for path in (tmp_path / "run/work").glob("*.pt")}
     assert thermobs(*words) == 0
     assert saved == {path: path.stat().st_mtime_ns for path in saved} != {}
+    train.ResNet50().start_from(tmp_path / "run/work/weights.safetensors")
     assert "other settings" in refusal(capsys, *words, "--seed", 1)

@@ -7,6 +7,7 @@ import numpy as np
 from thermobs_ros.core.data import TrackPatches, Verdicts
 from thermobs_ros.core.networks import Network
 from thermobs_ros.core.params import ClassifierParams, TemporalParams
+from thermobs_ros.core.scores import pooled, swayed
 from thermobs_ros.core.status import Reason
 from thermobs_ros.core.variants import GAMMAS, gamma_variants
 
@@ -50,7 +51,9 @@ class Classifier:
         needs = self._start_round(request.ids)
         is_rationed = params.schedule == "by_need"
         due = np.flatnonzero([need.due_round <= self._round or not is_rationed for need in needs])
-        scores = self._screen(request.patches, due) if params.gate_score and len(due) else np.ones(len(due))
+        strengths, has_gate = request.strengths[due], params.gate_score and len(due)
+        gate_scores = self._screen(request.patches, due) if has_gate else np.ones(len(due))
+        scores = swayed(gate_scores, strengths, params)
         is_gated = scores < params.gate_score
         chosen = np.flatnonzero(~is_gated)
         if is_rationed:
@@ -59,7 +62,10 @@ class Classifier:
             if any(self._round - need.due_round > _BEHIND_ROUNDS for need in likely if not self._is_settled(need)):
                 info = info.with_reason(Reason.CLASSIFIER_BEHIND)
         if len(chosen):
-            scores[chosen] = self._judge(request.patches[due[chosen]])
+            judged = self._judge(request.patches[due[chosen]])
+            if has_gate:
+                judged = pooled(judged, gate_scores[chosen], params)
+            scores[chosen] = swayed(judged, strengths[chosen], params)
         answered = np.concatenate([chosen, np.flatnonzero(is_gated)])
         is_hit = (scores >= params.min_score) & ~is_gated
         for index in answered:

@@ -67,6 +67,7 @@ class TrackPatches:
     info: FrameInfo
     ids: np.ndarray
     patches: np.ndarray
+    strengths: np.ndarray
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,9 @@ class ClassifierParams:
     threads: int = _number(1, 1, 64, "CPU threads for the networks.", fixed=True)
     gammas: str = _choice(("stacked", "best_of_three"), "The three gammas as one input, or as three passes.")
     gate_score: float = _number(0.2, 0.0, 1.0, "The gate drops patches under this score. 0 turns it off.")
-    min_score: float = _number(0.8, 0.0, 1.0, "ResNet50 score that makes a verdict a hit.")
+    min_score: float = _number(0.75, 0.0, 1.0, "Score that makes a verdict a hit.")
+    gate_weight: float = _number(0.4, 0.0, 1.0, "The gate's share in the score. ResNet50 has the rest.")
+    strength_weight: float = _number(2.0, 0.0, 10.0, "How far a line's strength sways its score. 0 leaves it alone.")
     schedule: str = _choice(("by_need", "all"), "Judge only tracks that need a verdict, or every candidate.")
     patches_per_round: int = _number(
         3, 1, 1000, "With `by_need`: ResNet50 patches spent on clutter a round, on average."

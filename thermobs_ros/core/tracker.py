@@ -6,7 +6,7 @@ from thermobs_ros.core.association import common_shift_px, iou_costs, match, sid
 from thermobs_ros.core.data import Candidates, FrameInfo, TrackPatches, Tracks
 from thermobs_ros.core.flow import SparseFlow, move_by_farneback, move_lines, shrink_of
 from thermobs_ros.core.kernel import kernel
-from thermobs_ros.core.lines import BASE_X, BASE_Y, LINE_FIELDS, TOP_X, TOP_Y, separation, x_at
+from thermobs_ros.core.lines import BASE_X, BASE_Y, LINE_FIELDS, STRENGTH, TOP_X, TOP_Y, separation, x_at
 from thermobs_ros.core.params import TrackerParams
 from thermobs_ros.core.status import Status, status_of
 
@@ -44,7 +44,8 @@ class Tracker:
                 motion = self._predict(self._previous, candidates, gap_s)
             ids = self._absorb(candidates, gap_s)
             self._previous = candidates
-            patches = TrackPatches(info, ids, candidates.patches) if candidates.is_round else None
+            if candidates.is_round:
+                patches = TrackPatches(info, ids, candidates.patches, candidates.lines[:, STRENGTH].copy())
         tracks = Tracks(
             info,
             self._tracks[:, _ID].astype(np.int64),

@@ -10,6 +10,8 @@ from thermobs_ros.sim.chance import log_uniform
 from thermobs_ros.sim.draw import HEAT0, X0, X1, draw_members
 from thermobs_ros.sim.shapes import CLUTTER, OBSTACLES, random_obstacle_kind
 
+_OWN_HEIGHTS_PX = {"blob": (4, 16), "person": (14, 60), "wood": (70, 220)}
+
 
 def paste(
     image: np.ndarray, bank_rad: float, obstacles: int, clutter: int, noise: float, rng: Generator
@@ -24,11 +26,7 @@ def paste(
     labels = []
     for kind in [*rng.choice(list(CLUTTER), clutter), *(random_obstacle_kind(rng) for _ in range(obstacles))]:
         shape, stout, slender = (OBSTACLES | CLUTTER)[kind]
-        height = (
-            log_uniform(rng, 4, 16)
-            if kind == "blob"
-            else 17 + log_uniform(rng, 3, 110 if kind in CLUTTER else 1.2 * rows)
-        )
+        height = _height_px(kind, rows, rng)
         width = max(height / log_uniform(rng, stout, slender), 0.2)
         foot = np.array([rng.uniform(4, columns - 4), _foot_row(image, height, rng)])
         lean = bank_rad + rng.normal(0, rng.choice([0.02, 0.08], p=[0.8, 0.2]))
@@ -55,6 +53,12 @@ def paste(
     change = cv2.GaussianBlur(canvas - image, (0, 0), rng.uniform(0.4, 1.1))
     image += change - rng.choice([0, rng.uniform(0, 0.6)]) * cv2.GaussianBlur(change, (0, 0), rng.uniform(2, 6))
     return labels
+
+
+def _height_px(kind: str, rows: int, rng: Generator) -> float:
+    if kind in _OWN_HEIGHTS_PX:
+        return log_uniform(rng, *_OWN_HEIGHTS_PX[kind])
+    return 17 + log_uniform(rng, 3, 110 if kind in CLUTTER else 1.2 * rows)
 
 
 def _foot_row(image: np.ndarray, height_px: float, rng: Generator) -> float:

@@ -26,7 +26,7 @@ from thermobs_ros.learn.networks import PRETRAINED, Gate, ResNet50
 from thermobs_ros.learn.work_folder import claim
 
 _MAX_EXPORT_ERROR = 0.03  # mean difference in score between the int8 and the float network
-_MAX_DISTILLED_PATCHES = 180_000
+_LESSONS_FROM_EACH_SET = 130_000
 _CORRUPTED_SHARE = 0.5
 _VIEWS_OF_EACH_MARK = 28
 _HARDENING_SHARE = 0.2  # of the patches, and of the views of the marks
@@ -94,8 +94,12 @@ def train(recipe: Recipe, out_dir: Path) -> dict[str, float]:
         export_error = float(np.abs(scores - float_scores).mean())
         if export_error > _MAX_EXPORT_ERROR:
             raise InputError(f"the int8 scores differ from the float ones by {export_error:.3f}; train for longer")
-        lessons = np.concatenate([part[: _MAX_DISTILLED_PATCHES // 3] for part in (plain[0], patches, hard_patches)])
-        fit(gate, lessons, _scores(teacher, lessons), 8, 3e-3, work / "gate.pt")
+        sets = plain, (patches, classes), (hard_patches, hard_classes)
+        lessons, truths = _joined(
+            *((one[:_LESSONS_FROM_EACH_SET], truth[:_LESSONS_FROM_EACH_SET]) for one, truth in sets)
+        )
+        # Half from the labels, since a pure copy of ResNet50 would add nothing to its score.
+        fit(gate, lessons, (_scores(teacher, lessons) + truths) / 2, 4, 3e-3, work / "gate.pt")
         export_float(gate, gate_path)
         gate_scores = _scores(OnnxNetwork(gate_path, "cpu", 1), check_patches)
     report = {"export_error": export_error, **_curves(scores, gate_scores, check_classes == 1)}

@@ -22,11 +22,24 @@ def tree(rng: Generator, height: float, width: float) -> np.ndarray:
         abs(reach) * rng.uniform(-0.5, 0.2) if kind == "conifer" else (height - ups) * rng.uniform(0.1, 0.8, len(ups))
     )
     branches = _limbs(rng, starts, np.column_stack([reach, rise]), thickness * rng.uniform(0.25, 0.6), 3, 0.05)
-    wood = np.vstack([trunk, branches])
-    wood[:, 6:] *= rng.choice([rng.uniform(1, 2.5), rng.uniform(0, 1)], p=[0.8, 0.2])
+    limbs = np.vstack([trunk, branches])
+    limbs[:, 6:] *= rng.choice([rng.uniform(1, 2.5), rng.uniform(0, 1)], p=[0.8, 0.2])
     leaves = _leaves(rng, branches[:, 2:4], width, kind == "bare")
     in_front = int(len(leaves) * rng.uniform(0.3, 1))
-    return np.vstack([leaves[in_front:], wood, leaves[:in_front]])
+    return np.vstack([leaves[in_front:], limbs, leaves[:in_front]])
+
+
+def wood(rng: Generator, height: float, width: float) -> np.ndarray:
+    """Many trunks, in glimpses between crowns that are all of one heat."""
+    count, lean = rng.integers(10, 50), rng.normal(0, 0.02)
+    feet = rng.uniform([-width / 2, 0], [width / 2, 0.5 * height], (count, 2))
+    talls = height * rng.uniform(0.2, 0.5, count)
+    runs = np.column_stack([talls * rng.normal(lean, 0.03, count), talls])
+    trunks = _limbs(rng, feet, runs, height / log_uniform(rng, 30, 90), 4, 0.008)
+    trunks[:, 6:] *= np.repeat(rng.uniform(0.3, 1.2, count), 4)[:, None] * rng.uniform(0.3, 1, (len(trunks), 1))
+    leaves = _leaves(rng, np.vstack([feet + runs, feet + 0.7 * runs]), 0.8 * height, False)
+    leaves[:, 6:] -= rng.uniform(0.6, 1)
+    return np.vstack([leaves[150:], trunks, leaves[:150]])
 
 
 def _limbs(

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from thermobs_ros.sim.chance import pick
-from thermobs_ros.sim.plants import tree
+from thermobs_ros.sim.plants import tree, wood
 
 Members = list[tuple[float, ...]]
 Shape = Callable[[Generator, float, float], Members | np.ndarray]
@@ -202,6 +202,7 @@ OBSTACLES: dict[str, tuple[Shape, float, float]] = {
 }
 CLUTTER: dict[str, tuple[Shape, float, float]] = {
     "tree": (tree, 1.0, 2.8),
+    "wood": (wood, 0.5, 1.2),
     "building": (building, 0.3, 1.6),
     "winding_track": (winding_track, 10, 80),
     "blob": (blob, 2, 6),
