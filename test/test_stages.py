@@ -67,16 +67,17 @@ def test_line_is_measured_at_any_width_and_polarity(width, contrast):
 
 @pytest.mark.parametrize(
     ("flight_bank_deg", "known_bank_deg", "lean_deg"),
-    [(0, 0, 0), (25, 0, 25), (25, 25, 0), (-25, -25, 0), (0, 25, 0)],
-    ids=["level", "bank unknown", "right bank", "left bank", "on a gimbal"],
+    [(0, 0, 0), (25, 0, 25), (25, 25, 0), (-25, -25, 0), (0, 25, 0), (25, None, 0), (-12, None, 0)],
+    ids=["level", "odometry says level", "right bank", "left bank", "on a gimbal", "right by eye", "left by eye"],
 )
 def test_caption_gives_the_lean_from_the_true_vertical(flight_bank_deg, known_bank_deg, lean_deg):
     counts = frames_of(replace(SHORT, frames=1, bank_deg=flight_bank_deg))[0]
-    frame, half_rad = Ingest(Config().ingest, Camera(hfov_deg=40)).step(counts, 0), np.radians(known_bank_deg) / 2
+    frame, half_rad = Ingest(Config().ingest, Camera(hfov_deg=40)).step(counts, 0), np.radians(known_bank_deg or 0) / 2
     motion = OwnMotion((0, 0, 25), (np.sin(half_rad), 0, 0, np.cos(half_rad)), (20, 0, 0), 0)
-    found = CandidateFinder(Config().candidates).step(replace(frame, info=replace(frame.info, own_motion=motion)))
+    info = replace(frame.info, own_motion=None if known_bank_deg is None else motion)
+    found = CandidateFinder(Config().candidates).step(replace(frame, info=info))
     lean, length, width = found.patches[0][CAPTION] / 255
-    assert np.degrees(0.75 * lean**2) == pytest.approx(lean_deg, abs=2)
+    assert np.degrees(0.75 * lean**2) == pytest.approx(lean_deg, abs=2.5)
     line = found.lines[0]
     assert [8 * 128**length, 128**width] == pytest.approx([line[BASE_Y] - line[TOP_Y], line[WIDTH]], rel=0.02)
 

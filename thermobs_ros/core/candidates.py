@@ -4,14 +4,14 @@ import numpy as np
 
 from thermobs_ros.core.big_small import find_big_small_lines
 from thermobs_ros.core.cadence import Cadence
-from thermobs_ros.core.data import Candidates, Frame, FrameInfo
+from thermobs_ros.core.data import Candidates, Frame
 from thermobs_ros.core.flow import flow_image
 from thermobs_ros.core.lines import no_lines
 from thermobs_ros.core.params import CandidateParams
 from thermobs_ros.core.patches import cut_patches
 from thermobs_ros.core.ridge_lines import find_ridge_lines
-from thermobs_ros.core.rotation import angles_of, camera_rotation
 from thermobs_ros.core.status import Reason
+from thermobs_ros.core.upright import upright_lean_rad
 from thermobs_ros.core.variants import PATCH_PX
 
 # Busy ground always has more faint lines than any budget. Only losing one as strong as a clear pole is a fault.
@@ -38,11 +38,6 @@ class CandidateFinder:
             if strongest_dropped >= _STRONG_LINE:
                 info = info.with_reason(Reason.CANDIDATE_BUDGET_FULL)
         is_round = self._rounds.picks(info, params.patches_every_n_frames, params.patches_every_s)
-        patches = cut_patches(frame.counts, lines, upright_lean_rad(info)) if is_round else _NO_PATCHES
-        return Candidates(info, lines, flow_image(frame.counts, params.flow_image_columns), is_round, patches)
-
-
-def upright_lean_rad(info: FrameInfo) -> float:
-    """How a true vertical leans in the middle of the picture, from the mount and the odometry, as far as known."""
-    turn = camera_rotation(*(info.calibration.mount_rad if info.calibration else (0.0, 0.0, 0.0)))
-    return angles_of(info.own_motion.world_from_body @ turn if info.own_motion else turn)[2]
+        small = flow_image(frame.counts, params.flow_image_columns)
+        patches = cut_patches(frame.counts, lines, upright_lean_rad(info, small)) if is_round else _NO_PATCHES
+        return Candidates(info, lines, small, is_round, patches)
