@@ -71,7 +71,7 @@ def test_line_is_measured_at_any_width_and_polarity(width, contrast):
     ids=["level", "odometry says level", "right bank", "left bank", "on a gimbal", "right by eye", "left by eye"],
 )
 def test_caption_gives_the_lean_from_the_true_vertical(flight_bank_deg, known_bank_deg, lean_deg):
-    counts = frames_of(replace(SHORT, frames=1, bank_deg=flight_bank_deg))[0]
+    counts = clean(frames_of(replace(SHORT, frames=1, bank_deg=flight_bank_deg))[0], Config().preprocess)
     frame, half_rad = Ingest(Config().ingest, Camera(hfov_deg=40)).step(counts, 0), np.radians(known_bank_deg or 0) / 2
     motion = OwnMotion((0, 0, 25), (np.sin(half_rad), 0, 0, np.cos(half_rad)), (20, 0, 0), 0)
     info = replace(frame.info, own_motion=None if known_bank_deg is None else motion)
@@ -97,7 +97,7 @@ def test_faint_line_and_a_doubting_gate_each_count_against_resnet(settings, hits
     classifier = Classifier(
         config.classifier, config.temporal_filter, lambda some: np.full(3, 0.9), lambda some: np.array([0.9, 0.9, 0.3])
     )
-    verdicts = classifier.step(TrackPatches(info, np.arange(3), patches, np.array([8, 5.5, 8])))
+    verdicts = classifier.step(TrackPatches(info, np.arange(3), patches, np.array([8, 4.2, 8])))
     assert verdicts.is_hit[np.argsort(verdicts.ids)].tolist() == hits
 
 
