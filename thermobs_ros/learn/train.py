@@ -109,9 +109,12 @@ def train(recipe: Recipe, out_dir: Path) -> dict[str, float]:
 
 
 def _joined(*sets: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    patches, classes = (np.concatenate(parts) for parts in zip(*sets, strict=True))
-    order = np.random.default_rng(0).permutation(len(classes))
-    return patches[order], classes[order]
+    """Shuffled into place, since a further copy would take gigabytes."""
+    ends = np.cumsum([len(classes) for _, classes in sets])
+    patches, classes = (np.empty((ends[-1], *part.shape[1:]), part.dtype) for part in sets[0])
+    for part, slots in zip(sets, np.split(np.random.default_rng(0).permutation(ends[-1]), ends[:-1]), strict=True):
+        patches[slots], classes[slots] = part
+    return patches, classes
 
 
 def _scores(network: OnnxNetwork, patches: np.ndarray) -> np.ndarray:
