@@ -35,10 +35,10 @@ def random_scene(material: Material, rng: Generator) -> Scene:
 
 
 def _bank(rng: Generator) -> float:
-    return pick(rng, {rng.normal(0, 0.02): 0.63, rng.normal(0, 0.08): 0.15, rng.uniform(-0.55, 0.55): 0.22})
+    return rng.choice([rng.normal(0, 0.02), rng.normal(0, 0.08), rng.uniform(-0.55, 0.55)], p=[0.63, 0.15, 0.22]).item()
 
 
-def _pick(pictures: list[Picture], rng: Generator) -> Picture:
+def _one_of(pictures: list[Picture], rng: Generator) -> Picture:
     return pictures[rng.integers(len(pictures))]
 
 
@@ -78,7 +78,7 @@ def _centre_within(picture: Picture, scale: float, rng: Generator) -> np.ndarray
 
 
 def _labelled_scene(material: Material, rng: Generator) -> Scene:
-    picture, bank, scale = _pick(material.labelled, rng), _bank(rng), log_uniform(rng, 0.8, 2.2)
+    picture, bank, scale = _one_of(material.labelled, rng), _bank(rng), log_uniform(rng, 0.8, 2.2)
     image, labels = _warped(picture, bank, scale, _centre_within(picture, scale, rng), rng)
     labels += paste(image, bank, rng.choice([0, 0, 1, 3]), 0, 0.6, rng)
     return _rerecorded(image, rng), labels
@@ -86,14 +86,14 @@ def _labelled_scene(material: Material, rng: Generator) -> Scene:
 
 def marked_scene(material: Material, rng: Generator) -> Scene:
     """A view of one marked line. Nothing is known of the other lines in it."""
-    picture = _pick(material.marked, rng)
+    picture = _one_of(material.marked, rng)
     centre = np.mean([picture.labels[0].top, picture.labels[0].base], axis=0) + rng.normal(0, 10, 2)
     image, labels = _warped(picture, _bank(rng) / 2, log_uniform(rng, 0.7, 2.2), centre, rng)
     return _rerecorded(image, rng), labels[:1]
 
 
 def _empty_scene(material: Material, rng: Generator) -> Scene:
-    picture, bank = _pick(material.empty_by_scene[rng.integers(len(material.empty_by_scene))], rng), _bank(rng)
+    picture, bank = _one_of(material.empty_by_scene[rng.integers(len(material.empty_by_scene))], rng), _bank(rng)
     if rng.random() < 0.3:  # untouched, with the camera's own stripes and borders
         return picture.levels[:, :: rng.choice([-1, 1])], []
     scale = log_uniform(rng, 0.9, 1.8)
@@ -104,7 +104,7 @@ def _empty_scene(material: Material, rng: Generator) -> Scene:
 
 def _clutter_on_its_side(material: Material, rng: Generator) -> np.ndarray:
     """Unlabelled pictures may hold real poles. On their side they hold no upright ones."""
-    picture, scale = _pick(material.clutter, rng), log_uniform(rng, 0.55, 1.3)
+    picture, scale = _one_of(material.clutter, rng), log_uniform(rng, 0.55, 1.3)
     turn = rng.choice([-1, 1]) * np.pi / 2 + rng.choice([0, rng.uniform(-0.5, 0.5)])
     return _warped(picture, turn, scale, _centre_within(picture, scale, rng), rng)[0]
 
@@ -181,7 +181,7 @@ def _skyline_scene(material: Material, rng: Generator) -> Scene:
 
 def _random_world(material: Material, contrast_k: float, metres_per_texel: float, rng: Generator) -> World:
     if material.clutter and rng.random() < 0.6:
-        ground = ground_from(_pick(material.clutter, rng).levels)
+        ground = ground_from(_one_of(material.clutter, rng).levels)
     else:
         ground = farmland(rng, 512)
     sky_k, clouds = -log_uniform(rng, 3, 30), fractal_noise(rng, 128, 128) * log_uniform(rng, 0.05, 3)
@@ -193,11 +193,8 @@ def _random_world(material: Material, contrast_k: float, metres_per_texel: float
 def _town_scene(material: Material, rng: Generator) -> Scene:
     """A built-up place, from the street, from low over its roofs or looking down."""
     focal_px, scale_px, contrast_k = log_uniform(rng, 400, 1400), log_uniform(rng, 2, 10), log_uniform(rng, 0.5, 4)
-    range_m, down_rad = (
-        focal_px / scale_px,
-        pick(rng, {0.0: 4.0, rng.uniform(0.1, 0.8): 4.5, rng.uniform(0.8, 1.55): 1.5}),
-    )
-    height_m = range_m * np.sin(down_rad) or log_uniform(rng, 1.5, 12)
+    down_rad = rng.choice([0, rng.uniform(0.1, 0.8), rng.uniform(0.8, 1.55)], p=[0.4, 0.45, 0.15])
+    height_m = focal_px / scale_px * np.sin(down_rad) if down_rad else log_uniform(rng, 1.5, 12)
     turn = camera_rotation(rng.uniform(0, 2 * np.pi), rng.uniform(-20, 80) / focal_px - down_rad, _bank(rng))
     view = View(np.array([*rng.uniform(0, 1000, 2), height_m]), turn, focal_px, SHAPE)
     world = _random_world(material, contrast_k * log_uniform(rng, 0.25, 1), log_uniform(rng, 0.7, 3) / scale_px, rng)

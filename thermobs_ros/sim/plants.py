@@ -4,6 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from thermobs_ros.sim.chance import log_uniform, pick
+from thermobs_ros.sim.draw import HEAT0, WIDTH0, X0, X1, Y0
 
 _LEAVES = 800
 
@@ -13,9 +14,9 @@ def tree(rng: Generator, height: float, width: float) -> np.ndarray:
     kind = pick(rng, {"broad": 5, "conifer": 2, "bare": 1.5})
     clear, thickness = height * rng.uniform(0.08, 0.5), height / log_uniform(rng, 16, 55)
     trunk = _limbs(rng, np.zeros((1, 2)), np.array([[rng.normal(0, 0.04) * height, 0.9 * height]]), thickness, 7, 0.007)
-    trunk[0, 4] *= rng.uniform(1, 1.5)
+    trunk[0, WIDTH0] *= rng.uniform(1, 1.5)
     ups = rng.uniform(clear, 0.85 * height, 30 if kind == "conifer" else rng.integers(7, 16))
-    starts = np.column_stack([np.interp(ups, trunk[:, 1], trunk[:, 0]), ups])
+    starts = np.column_stack([np.interp(ups, trunk[:, Y0], trunk[:, X0]), ups])
     above = (ups - clear) / (height - clear)
     reach = width / 2 * rng.uniform(-1, 1, len(ups)) * (1.05 - above if kind == "conifer" else np.sqrt(1 - above**2))
     rise = (
@@ -23,8 +24,8 @@ def tree(rng: Generator, height: float, width: float) -> np.ndarray:
     )
     branches = _limbs(rng, starts, np.column_stack([reach, rise]), thickness * rng.uniform(0.25, 0.6), 3, 0.05)
     limbs = np.vstack([trunk, branches])
-    limbs[:, 6:] *= rng.choice([rng.uniform(1, 2.5), rng.uniform(0, 1)], p=[0.8, 0.2])
-    leaves = _leaves(rng, branches[:, 2:4], width, kind == "bare")
+    limbs[:, HEAT0:] *= rng.choice([rng.uniform(1, 2.5), rng.uniform(0, 1)], p=[0.8, 0.2])
+    leaves = _leaves(rng, branches[:, X1:WIDTH0], width, kind == "bare")
     in_front = int(len(leaves) * rng.uniform(0.3, 1))
     return np.vstack([leaves[in_front:], limbs, leaves[:in_front]])
 
@@ -36,9 +37,9 @@ def wood(rng: Generator, height: float, width: float) -> np.ndarray:
     talls = height * rng.uniform(0.2, 0.5, count)
     runs = np.column_stack([talls * rng.normal(lean, 0.03, count), talls])
     trunks = _limbs(rng, feet, runs, height / log_uniform(rng, 30, 90), 4, 0.008)
-    trunks[:, 6:] *= np.repeat(rng.uniform(0.3, 1.2, count), 4)[:, None] * rng.uniform(0.3, 1, (len(trunks), 1))
+    trunks[:, HEAT0:] *= np.repeat(rng.uniform(0.3, 1.2, count), 4)[:, None] * rng.uniform(0.3, 1, (len(trunks), 1))
     leaves = _leaves(rng, np.vstack([feet + runs, feet + 0.7 * runs]), 0.8 * height, False)
-    leaves[:, 6:] -= rng.uniform(0.6, 1)
+    leaves[:, HEAT0:] -= rng.uniform(0.6, 1)
     return np.vstack([leaves[150:], trunks, leaves[:150]])
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from thermobs_ros.sim.chance import pick
+from thermobs_ros.sim.draw import HEAT0, WIDTH0
 from thermobs_ros.sim.plants import tree, wood
 
 Members = list[tuple[float, ...]]
@@ -74,7 +75,11 @@ def headed_post(rng: Generator, height: float, width: float) -> Members:
     )
     if rng.random() < 0.25:  # on a jib, as traffic lights are
         jib, y = height * rng.uniform(-0.8, 0.8), height * rng.uniform(0.7, 1)
-        return [*pole(rng, height, width), _bar(0, y, jib, y, width / 2), _bar(0.7 * jib, y, jib, y, *head[5:7])]
+        return [
+            *pole(rng, height, width),
+            _bar(0, y, jib, y, width / 2),
+            _bar(0.7 * jib, y, jib, y, head[WIDTH0], head[HEAT0]),
+        ]
     return [*pole(rng, height, width), head, *_fittings(rng, height, width)]
 
 

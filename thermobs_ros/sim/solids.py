@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 
-from thermobs_ros.sim.chance import contrast, log_uniform, pick
+from thermobs_ros.sim.chance import contrast, log_uniform
 from thermobs_ros.sim.faces import Face, Panes
 
 X, Y, Z = np.eye(3)
@@ -33,8 +33,8 @@ def _seams(rng: Generator, odds: float) -> Panes:
 
 
 def _windows(rng: Generator) -> Panes:
-    across = pick(rng, {rng.uniform(0.2, 0.7): 3, rng.uniform(0.75, 0.95): 2})
-    up = pick(rng, {rng.uniform(0.35, 0.85): 5, 1.0: 1})
+    across = rng.choice([rng.uniform(0.2, 0.7), rng.uniform(0.75, 0.95)], p=[0.6, 0.4])
+    up = rng.choice([rng.uniform(0.35, 0.85), 1.0], p=[5 / 6, 1 / 6])
     periods = (log_uniform(rng, 1.2, 6), rng.uniform(2.7, 4.5))
     return Panes(periods, (across, up), contrast(rng, 0.3, 2.5), log_uniform(rng, 0.03, 0.7))
 

@@ -13,7 +13,7 @@ from thermobs_ros.sim.chance import contrast, log_uniform, pick
 from thermobs_ros.sim.draw import HEAT0
 from thermobs_ros.sim.faces import Face, draw_face
 from thermobs_ros.sim.plants import tree
-from thermobs_ros.sim.shapes import OBSTACLES, person, random_obstacle_kind
+from thermobs_ros.sim.shapes import OBSTACLES, Members, person, random_obstacle_kind
 from thermobs_ros.sim.textures import fractal_noise, standardised
 from thermobs_ros.sim.world import Structure, View, World
 
@@ -60,7 +60,7 @@ class Town:
             for _ in range(rng.choice([1, 1, 3, 8])):
                 self._plant(spot + np.append(rng.normal(0, 6, 2), 0), log_uniform(rng, 3, 20))
         for _ in range(rng.poisson(built_up)):
-            self._stand("person", self._spot(0.5), 1.75, 0.48, np.array(person(rng, 1.75, 0.48)) * [*[1] * 6, 3, 3])
+            self._stand("person", self._spot(0.5), 1.75, 0.48, _heated(person(rng, 1.75, 0.48), 3))
         for _ in range(rng.integers(3, 12)):
             kind = random_obstacle_kind(rng)
             self._stand(kind, self._spot(2.5 if kind in _LARGE_KINDS else 0.8), *self._obstacle(kind))
@@ -126,8 +126,7 @@ class Town:
             self._standing.append(_Solid(foot_m, self._placed(solid(self._rng), foot_m, heading)))
 
     def _stand(self, kind: str, foot_m: np.ndarray, height_m: float, width_m: float, members: np.ndarray) -> None:
-        in_kelvin = members * np.where(np.arange(members.shape[1]) < HEAT0, 1, self._contrast_k)
-        self._standing.append(Structure(kind, foot_m, height_m, width_m, in_kelvin))
+        self._standing.append(Structure(kind, foot_m, height_m, width_m, _heated(members, self._contrast_k)))
 
     def _plant(self, foot_m: np.ndarray, height_m: float) -> None:
         if self._is_in_view(foot_m, height_m):
@@ -168,6 +167,12 @@ class Town:
                 self._build(solids.building, foot_m, heading)
             for foot_m in row(kerb_m * rng.uniform(0.2, 0.8), rng.uniform(6, 40), built_up * 0.6):
                 self._build(solids.vehicle, foot_m, heading)
+
+
+def _heated(members: Members | np.ndarray, factor: float) -> np.ndarray:
+    heated = np.array(members, float)
+    heated[:, HEAT0:] *= factor
+    return heated
 
 
 def _along(image: np.ndarray, label: Label) -> np.ndarray:
