@@ -9,6 +9,7 @@ import pytest
 from flights import SHORT, assert_finds_the_masts, frames_of, read_lines, refusal, run, thermobs
 
 from thermobs_ros.core.draw.overlay import stretched
+from thermobs_ros.core.pipeline import Pipeline
 from thermobs_ros.io.video import VideoWriter
 
 
@@ -124,3 +125,20 @@ def test_bench_times_both_recipes(capsys):
 def test_help_loads_no_heavy_library():
     code = "import sys, thermobs_ros.cli.main as m; m.build_parser(); sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_bench_keeps_a_recordings_stamps_lens_and_odometry(tmp_path, monkeypatch):
+    assert thermobs("simulate", "--out", tmp_path / "b", "--size", "320x256", "--frames", 8, "--fps", 10) == 0
+    infos, step = [], Pipeline.step
+
+    def noted(pipeline, *arguments, **named):
+        frame, report = step(pipeline, *arguments, **named)
+        infos.append(frame.info)
+        return frame, report
+
+    monkeypatch.setattr(Pipeline, "step", noted)
+    assert thermobs("bench", tmp_path / "b", "--size", "160x64") == 0
+    assert infos[-1].period_s == pytest.approx(0.1)
+    assert infos[-1].own_motion
+    fx, fy, *centre_px = infos[-1].calibration.intrinsics_px
+    assert fx == pytest.approx(2 * fy) and centre_px == pytest.approx([79.5, 31.5])

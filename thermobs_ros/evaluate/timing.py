@@ -2,7 +2,6 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
@@ -12,7 +11,7 @@ import onnxruntime
 from thermobs_ros.core.classify.params import ClassifierParams
 from thermobs_ros.core.errors import InputError
 from thermobs_ros.core.geometry.camera import Camera
-from thermobs_ros.core.geometry.odometry import OdometrySample
+from thermobs_ros.core.ingest.decode import to_levels
 from thermobs_ros.core.landing.detector import detect
 from thermobs_ros.core.landing.levels import levels_of, shrunk
 from thermobs_ros.core.landing.params import LandingZoneParams
@@ -21,26 +20,25 @@ from thermobs_ros.core.params import Config
 from thermobs_ros.core.pipeline import Pipeline
 from thermobs_ros.core.warm_up import warm_up
 from thermobs_ros.inference.models import load_landing_networks, load_networks
+from thermobs_ros.io.recording import Shot
 
-_PERIOD_NS = 33_333_333
 _PEER_STRIDE_PX = 32
 
 
 class TimedPipeline:
     """On one CPU thread, whatever the configuration says."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, camera: Camera) -> None:
         config.update({"classifier.threads": 1, "classifier.backend": "cpu"})
         warm_up(config)
         self.stage_ms: dict[str, list[float]] = defaultdict(list)
-        self._pipeline = Pipeline(config, load_networks(config), Camera(hfov_deg=40))
+        self._pipeline = Pipeline(config, load_networks(config), camera)
         self._pipeline.on_stage_done = self._lap
-        self._frames, self._since_s = 0, 0.0
+        self._since_s = 0.0
 
-    def step(self, pixels: np.ndarray, odometry: Sequence[OdometrySample] = ()) -> None:
+    def step(self, shot: Shot) -> None:
         self._since_s = time.process_time()
-        self._pipeline.step(pixels, self._frames * _PERIOD_NS, odometry)
-        self._frames += 1
+        self._pipeline.step(shot.pixels, shot.stamp_ns, shot.odometry, arrival=shot.arrival)
 
     def _lap(self, stage: str) -> None:
         now_s = time.process_time()
@@ -55,9 +53,9 @@ class TimedDetector:
         self.stage_ms: dict[str, list[float]] = {"network": []}
         self._network, _ = load_landing_networks(Config(classifier=ClassifierParams(backend="cpu")))
 
-    def step(self, pixels: np.ndarray, odometry: Sequence[OdometrySample] = ()) -> None:
-        started_s = time.process_time()
-        detect(self._network, levels_of(shrunk(pixels)[0]), PROPOSAL_SHARE * LandingZoneParams.min_score)
+    def step(self, shot: Shot) -> None:
+        counts, started_s = to_levels(shot.pixels), time.process_time()
+        detect(self._network, levels_of(shrunk(counts)[0]), PROPOSAL_SHARE * LandingZoneParams.min_score)
         self.stage_ms["network"].append(1e3 * (time.process_time() - started_s))
 
 
@@ -71,14 +69,15 @@ class TimedPeer:
         try:
             self._session = onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"])
             (self._input,) = self._session.get_inputs()
-            self.step(np.zeros((_PEER_STRIDE_PX, _PEER_STRIDE_PX), np.uint8))
+            self.step(Shot(0, np.zeros((_PEER_STRIDE_PX, _PEER_STRIDE_PX), np.uint8)))
         except Exception as error:  # ONNX Runtime's errors share no other base
             raise InputError(
                 f"{path} is not an ONNX network for one RGB image: {str(error).splitlines()[0]}"
             ) from error
         self.stage_ms["network"].clear()
 
-    def step(self, pixels: np.ndarray, odometry: Sequence[OdometrySample] = ()) -> None:
+    def step(self, shot: Shot) -> None:
+        pixels = to_levels(shot.pixels)
         sides = zip(self._input.shape[2:], pixels.shape, strict=True)
         rows, columns = (fixed if isinstance(fixed, int) else own + -own % _PEER_STRIDE_PX for fixed, own in sides)
         grey = cv2.resize(pixels.astype(np.float32) / max(int(pixels.max()), 1), (columns, rows))

@@ -42,6 +42,8 @@ def bench(parser: argparse.ArgumentParser) -> None:
         help="frames are scaled to this, or 'native' (default %(default)s)",
     )
     parser.add_argument("--frames", type=int, default=90, metavar="N", help="default %(default)s")
+    parser.add_argument("--fps", type=float, metavar="N", help="frame rate (default: the input's own, or 30)")
+    parser.add_argument("--hfov", type=float, metavar="DEG", help="field of view (default: the input's own, or 40)")
     parser.add_argument(
         "--peer", type=user_path, metavar="F.onnx", help="an image network to time too, such as YOLO11n"
     )
@@ -51,7 +53,6 @@ def bench(parser: argparse.ArgumentParser) -> None:
     mode.add_argument("--commands", action="store_true", help="whole commands, on short and long input")
     mode.add_argument("--graph", action="store_true", help="the launched graph: drops, delay, memory and start-up")
     parser.add_argument("--cameras", type=int, default=1, metavar="N", help="with --graph (default 1)")
-    parser.add_argument("--fps", type=float, default=30, metavar="N", help="with --graph (default 30)")
     parser.add_argument("--seconds", type=float, default=30, metavar="S", help="with --graph (default 30)")
     parser.add_argument(
         "--default-transport", action="store_true", help="with --graph: the driver has no Fast DDS profile"

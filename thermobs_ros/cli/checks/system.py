@@ -13,6 +13,7 @@ from thermobs_ros.core.networks import Networks
 from thermobs_ros.core.params import Config
 from thermobs_ros.core.pipeline import Pipeline
 from thermobs_ros.evaluate.timing import TimedPipeline
+from thermobs_ros.io.recording import Shot
 from thermobs_ros.sim.flight import Flight, Mast, fly
 
 _MOST_BUSY = 0.7  # of one core
@@ -42,9 +43,10 @@ def self_test(config: Config, networks: Networks) -> Check:
 
 
 def speed_check(config: Config, size_px: tuple[int, int], fps: float) -> Check:
-    timed = TimedPipeline(config)
-    for counts, _ in fly(Flight(size_px=size_px, frames=30)):
-        timed.step(counts)
+    flight = Flight(size_px=size_px, frames=30, fps=fps)
+    timed = TimedPipeline(config, Camera(hfov_deg=flight.hfov_deg))
+    for index, (counts, _) in enumerate(fly(flight)):
+        timed.step(Shot(round(flight.time_s(index) * 1e9), counts))
     frame_ms = float(np.sum(list(timed.stage_ms.values()), axis=0).mean())
     busy = frame_ms * 1e-3 * fps
     finding = f"{frame_ms:.1f} ms for a simulated {size_px[0]}x{size_px[1]} frame: {busy:.0%} of a core at {fps:.0f} Hz"
