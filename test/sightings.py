@@ -38,7 +38,7 @@ def mast(number, top_m, motion, is_ranged=True, is_top_cut=False, kind="vertical
     if not is_ranged:
         return seen
     time_s, threat = threat_at(np.subtract(top_m, motion.position_m), 0.03 * range_m, motion, False, Config().threat)
-    return replace(seen, range_m=range_m, range_sigma_m=0.03 * range_m, time_to_contact_s=time_s, threat=threat)
+    return seen._replace(range_m=range_m, range_sigma_m=0.03 * range_m, time_to_contact_s=time_s, threat=threat)
 
 
 def wire(number, x_m, z_m, motion, half_m=100):
@@ -47,7 +47,7 @@ def wire(number, x_m, z_m, motion, half_m=100):
     points_px = LENS.pixels_at(span_m)
     seen = mast(number, (x_m, 0, z_m), motion, kind="wire")
     line = np.array([*points_px[0], *points_px[-1], 1, 50, 9], np.float32)
-    return replace(seen, span_m=span_m, polylines={"front": points_px}, lines={"front": line})
+    return seen._replace(span_m=span_m, polylines={"front": points_px}, lines={"front": line})
 
 
 class Cockpit:
@@ -66,7 +66,7 @@ class Cockpit:
         )
         if motion:
             self.map.follow(motion, self.now_s, self.now_s)
-        obstacles = [replace(one, view=replace(one.view, stamp_s=self.now_s)) for one in obstacles]
+        obstacles = [one._replace(view=one.view._replace(stamp_s=self.now_s)) for one in obstacles]
         listed = self.map.step(obstacles, [self.info], self.now_s)
         report = Report(stamp_ns, status_of(reasons), reasons, *listed, own_motion=self.map.pose.at(self.now_s)[0])
         self.reports.append(replace(report, alert=self._alerter.step(report, self.now_s)))

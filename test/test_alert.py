@@ -1,5 +1,4 @@
 import math
-from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
@@ -67,7 +66,7 @@ def test_warning_ends_once_the_mast_is_passed():
 def test_passing_caution_is_not_announced():
     cockpit = Cockpit()
     cockpit.step(HOVER)
-    cockpit.hold(0.3, HOVER, replace(mast(1, (300, 0, 40), HOVER, is_ranged=False), threat=Threat.CAUTION))
+    cockpit.hold(0.3, HOVER, mast(1, (300, 0, 40), HOVER, is_ranged=False)._replace(threat=Threat.CAUTION))
     cockpit.hold(2, HOVER)
     assert changes(cockpit, lambda alert: alert.level) == [Threat.NONE]
 

@@ -1,7 +1,6 @@
 """The scan, as the two autopilots act on it, and the point cloud."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -41,7 +40,7 @@ def mast(azimuth_deg, distance_m, top_m=10, own_motion=LEVEL, **changes):
     ranges_m = np.linalg.norm(ends_m, axis=1)
     view = View("front", 0, ends_m / ranges_m[:, None], False, False, own_motion, True)
     seen = Obstacle(1, "vertical", 1, *bearing_of(ends_m[0]), 0, 0, False, {}, view, ranges_m[0])
-    return replace(seen, **changes)
+    return seen._replace(**changes)
 
 
 def remembered(azimuth_deg, distance_m):

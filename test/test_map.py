@@ -1,7 +1,6 @@
 import json
 import math
 import pickle
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -70,7 +69,7 @@ def test_what_is_missed_in_plain_view_fades_but_not_while_blind_or_looking_away(
 @pytest.mark.parametrize("change", [{"kind": "unclassified"}, {"kind": "person"}, {"range_sigma_m": 30.0}])
 def test_clutter_people_and_vague_ranges_are_not_mapped(change):
     cockpit = Cockpit()
-    cockpit.hold(3, HOVER, replace(mast(1, TOP_M, HOVER), **change))
+    cockpit.hold(3, HOVER, mast(1, TOP_M, HOVER)._replace(**change))
     assert not cockpit.step(HOVER).remembered
 
 
@@ -142,7 +141,7 @@ def test_wire_is_kept_whole_and_is_a_threat_where_the_path_crosses_it():
 
 
 def test_span_that_was_only_inferred_is_remembered_as_a_caution():
-    cockpit = approaching(lambda motion: [replace(wire(1, 600, 30, motion), is_inferred=True)])
+    cockpit = approaching(lambda motion: [wire(1, 600, 30, motion)._replace(is_inferred=True)])
     assert cockpit.fly(150, 400, reasons=BLIND).remembered[0].threat == Threat.CAUTION
 
 

@@ -1,7 +1,6 @@
 """From one camera's confirmed lines to obstacles with angles and range."""
 
 import math
-from operator import mul
 
 import numpy as np
 
@@ -29,56 +28,57 @@ def obstacles_of(detections: Detections, params: FusionParams) -> list[Obstacle]
         directions = info.calibration.directions(pixels.reshape(-1, 2)).reshape(-1, 3, 3)
     else:
         directions = np.full((len(lines), 3, 3), np.nan)
-    up = path.axes[2].tolist() if path and info.calibration else None
-    is_cut, in_input = cut_ends(lines, *info.size_px).tolist(), lines.copy()
-    in_input[:, TOP_X : BASE_Y + 1] += 2 * info.origin_px
+    depths = detections.depths
+    if path and info.calibration:  # from the level distance to the range of the top
+        depths = depths * np.sqrt(np.maximum(1 - (directions[:, 0] @ path.axes[2]) ** 2, 0.05))[:, None]
+    in_input = lines.copy()
+    if any(info.origin_px):
+        in_input[:, TOP_X : BASE_Y + 1] += 2 * info.origin_px
     obstacles, has_metres = [], bool(path and path.is_metric and info.calibration)
-    for row, ((inverse, sigma), (top, base, edge)) in enumerate(
-        zip(detections.depths.tolist(), directions.tolist(), strict=True)
-    ):
-        score, azimuth_rad, elevation_rad = (
-            float(detections.scores[row]),
-            math.atan2(-top[1], top[0]),
-            math.atan2(top[2], math.hypot(*top[:2])),
-        )
-        height_rad, width_rad = (2 * math.asin(min(math.dist(top, other) / 2, 1)) for other in (base, edge))
-        if up:  # from the level distance to the range of the top
-            level = math.sqrt(max(1 - sum(map(mul, top, up)) ** 2, 0.05))
-            inverse, sigma = inverse * level, sigma * level
+    columns = detections.ids, detections.kinds, detections.scores, detections.is_coasting, depths, directions
+    rows = zip(*(one.tolist() for one in (*columns, cut_ends(lines, *info.size_px))), strict=True)
+    for row, (number, kind, score, is_coasting, (inverse, sigma), (top, base, edge), is_cut) in enumerate(rows):
+        ahead, left, up = top
+        azimuth_rad, elevation_rad = math.atan2(-left, ahead), math.atan2(up, math.hypot(ahead, left))
         if _is_outside(azimuth_rad, elevation_rad, params) or (
             params.margin_px and from_edge_px(lines[row], info.size_px) < params.margin_px
         ):
             continue
         is_ranged = has_metres and sigma < WIDEST_RANGE_DOUBT * inverse and inverse * _FURTHEST_M > 1
-        view = View(
-            info.camera,
-            info.stamp_ns * 1e-9,
-            directions[row, :2],
-            is_cut[row][0],
-            is_cut[row][1],
-            info.own_motion,
-            info.is_fresh,
-            path,
-            inverse,
-            sigma,
-        )
+        ends, stamp_s = directions[row, :2], info.stamp_ns * 1e-9
         obstacles.append(
             Obstacle(
-                id=int(detections.ids[row]),
-                kind=_kind_name(detections.kinds[row], score),
+                id=number,
+                kind=_kind_name(kind, score),
                 score=score,
                 azimuth_rad=azimuth_rad,
                 elevation_rad=elevation_rad,
-                width_rad=width_rad,
-                height_rad=height_rad,
-                is_coasting=bool(detections.is_coasting[row]),
+                width_rad=_angle_rad(top, edge),
+                height_rad=_angle_rad(top, base),
+                is_coasting=is_coasting,
                 lines={info.camera: in_input[row]},
-                view=view,
+                view=View(
+                    info.camera,
+                    stamp_s,
+                    ends,
+                    is_cut[0],
+                    is_cut[1],
+                    info.own_motion,
+                    info.is_fresh,
+                    path,
+                    inverse,
+                    sigma,
+                ),
                 range_m=1 / inverse if is_ranged else math.nan,
                 range_sigma_m=math.hypot(sigma / (inverse - sigma), _SCALE_ERROR) / inverse if is_ranged else math.nan,
             )
         )
     return obstacles
+
+
+def _angle_rad(a: list[float], b: list[float]) -> float:
+    """Between two unit vectors. Unlike the arc cosine, it is exact for the smallest."""
+    return 2 * math.asin(min(math.dist(a, b) / 2, 1))
 
 
 def _is_outside(azimuth_rad: float, elevation_rad: float, params: FusionParams) -> bool:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Collection
-from dataclasses import replace
 
 import numpy as np
 
@@ -37,16 +36,15 @@ class CameraMerger:
         self._ids = {key: entry for key, entry in self._ids.items() if now_s - entry[1] < _ID_MEMORY_S}
         fused: dict[int, Obstacle] = {}
         # When a group splits, the part that was there first keeps the id.
+        groups = self._groups(sightings, apart, stamp_s)
         age = {key: rank for rank, key in enumerate(self._ids)}
-        for group in sorted(
-            self._groups(sightings, apart, stamp_s), key=lambda keys: min(age.get(key, len(age)) for key in keys)
-        ):
+        for group in sorted(groups, key=lambda keys: min([age.get(key, len(age)) for key in keys])):
             known = [self._ids[key][0] for key in group if key in self._ids and self._ids[key][0] not in fused]
             obstacle_id = min(known) if known else self._new_id()
-            self._ids.update(dict.fromkeys(group, (obstacle_id, now_s)))
-            best = max((sightings[key] for key in group), key=_merit)
-            lines = {camera: line for key in group for camera, line in sightings[key].lines.items()} | best.lines
-            fused[obstacle_id] = replace(best, id=obstacle_id, lines=lines)
+            for key in group:
+                self._ids[key] = obstacle_id, now_s
+            best = sightings[group[0]] if len(group) == 1 else _joined([sightings[key] for key in group])
+            fused[obstacle_id] = best._replace(id=obstacle_id)
         return [fused[key] for key in sorted(fused)]
 
     def _groups(self, sightings: dict[Key, Obstacle], apart: Collection[str], stamp_s: float) -> list[list[Key]]:
@@ -86,6 +84,12 @@ def _separations_rad(ends: np.ndarray, swept_rad: np.ndarray) -> tuple[np.ndarra
 
 def _wrapped(angles_rad: np.ndarray) -> np.ndarray:
     return (angles_rad + np.pi) % (2 * np.pi) - np.pi
+
+
+def _joined(sightings: list[Obstacle]) -> Obstacle:
+    """The best of them, with the lines of all."""
+    best = max(sightings, key=_merit)
+    return best._replace(lines={camera: line for one in sightings for camera, line in one.lines.items()} | best.lines)
 
 
 def _merit(obstacle: Obstacle) -> tuple[bool, bool, bool, float]:

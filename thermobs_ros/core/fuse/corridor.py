@@ -27,25 +27,22 @@ def threat_at(
             place
         ) < CAUTION_SCALE * params.corridor_m and not is_below else Threat.NONE
     place *= speed_m_s / track  # ahead, and left
-
-    def is_within(scale: float, turn_rad_s: float, limit_s: float) -> bool:
+    sink_m_s, threat = min(motion.velocity_m_s[2], 0), Threat.NONE
+    for turn_rad_s in {motion.turn_rad_s, 0.0}:
+        warning_s = params.warning_s if turn_rad_s == motion.turn_rad_s else min(_ROLL_OUT_S, params.warning_s)
         # A pass that is close only at the edge of the doubt can wait a little for a better range.
         for share, time_share in ((1, 1 + doubt), (1 - doubt, _DOUBTFUL_TIME_SHARE), (1 + doubt, _DOUBTFUL_TIME_SHARE)):
             time_s, miss_m = _closest_approach(place * share, speed_m_s, turn_rad_s)
-            clearance_m = min(motion.velocity_m_s[2], 0) * time_s - to_top_m[2] * share
+            clearance_m = -math.inf if is_top_cut else sink_m_s * time_s - to_top_m[2] * share
+            if time_s <= warning_s * time_share and miss_m <= params.corridor_m and clearance_m <= params.clearance_m:
+                threat = Threat.WARNING
+                break
             if (
-                time_s <= scale * limit_s * time_share
-                and miss_m <= scale * params.corridor_m
-                and (is_top_cut or clearance_m <= scale * params.clearance_m)
+                time_s <= CAUTION_SCALE * params.warning_s * time_share
+                and miss_m <= CAUTION_SCALE * params.corridor_m
+                and clearance_m <= CAUTION_SCALE * params.clearance_m
             ):
-                return True
-        return False
-
-    threat = Threat.NONE
-    if is_within(1, motion.turn_rad_s, params.warning_s) or is_within(1, 0, min(_ROLL_OUT_S, params.warning_s)):
-        threat = Threat.WARNING
-    elif any(is_within(CAUTION_SCALE, turn_rad_s, params.warning_s) for turn_rad_s in {0.0, motion.turn_rad_s}):
-        threat = Threat.CAUTION
+                threat = threat or Threat.CAUTION
     return _closest_approach(place, speed_m_s, motion.turn_rad_s)[0], threat
 
 

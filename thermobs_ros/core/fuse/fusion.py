@@ -92,7 +92,7 @@ class Fusion:
         obstacles += self._wires.obstacles(list(live), obstacles)
         if unmounted:  # such a camera may be looking along the flight path, wherever its obstacles seem to lie
             obstacles = [
-                replace(one, threat=max(one.threat, Threat.CAUTION)) if one.view.camera in unmounted else one
+                one._replace(threat=max(one.threat, Threat.CAUTION)) if one.view.camera in unmounted else one
                 for one in obstacles
             ]
         obstacles, remembered = self.map.step(obstacles, list(infos.values()), now_s)

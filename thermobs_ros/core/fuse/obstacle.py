@@ -1,8 +1,9 @@
 """One obstacle, as users get it."""
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,8 +22,7 @@ class Threat(IntEnum):
     WARNING = 2
 
 
-@dataclass(frozen=True)
-class View:
+class View(NamedTuple):
     """The sighting that an obstacle's angles come from."""
 
     camera: str
@@ -37,8 +37,9 @@ class View:
     inverse_sigma: float = math.nan
 
 
-@dataclass(frozen=True)
-class Obstacle:
+class Obstacle(NamedTuple):
+    """A tuple, since each is copied several times a frame, and a dataclass is slow at that."""
+
     id: int
     kind: str
     score: float
@@ -54,7 +55,7 @@ class Obstacle:
     time_to_contact_s: float = math.nan
     threat: Threat = Threat.CAUTION
     # A wire's `lines` join its ends in view, and its angles, range and threat are those of `view.ends[0]`.
-    polylines: dict[str, np.ndarray] = field(default_factory=dict)  # a wire's pixels, (n, 2), by camera
+    polylines: Mapping[str, np.ndarray] = {}  # a wire's pixels, (n, 2), by camera
     span_m: np.ndarray | None = None  # a ranged wire's points in the aircraft frame, (n, 3)
     is_inferred: bool = False  # a span deduced from its supports
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -28,10 +29,13 @@ class FlightPath:
         """
         unaided_m_s = params.corridor_m / (params.warning_s * math.tan(math.radians(min(params.path_deg, 80))))
         speed_m_s = self.speed if self.is_metric else unaided_m_s
-        velocity_m_s = speed_m_s * math.cos(self.climb_rad), 0.0, speed_m_s * math.sin(self.climb_rad)
-        return OwnMotion(
-            (0, 0, 0), (0, 0, 0, 1), velocity_m_s, self.turn_rad_s
-        ), 1.0 if self.is_metric else speed_m_s / self.speed
+        return _motion(speed_m_s, self.climb_rad, self.turn_rad_s), 1.0 if self.is_metric else speed_m_s / self.speed
+
+
+@lru_cache(maxsize=8)  # every obstacle of a frame asks for the same
+def _motion(speed_m_s: float, climb_rad: float, turn_rad_s: float) -> OwnMotion:
+    velocity_m_s = speed_m_s * math.cos(climb_rad), 0.0, speed_m_s * math.sin(climb_rad)
+    return OwnMotion((0, 0, 0), (0, 0, 0, 1), velocity_m_s, turn_rad_s)
 
 
 def path_of(info: FrameInfo, ego: Ego) -> FlightPath:

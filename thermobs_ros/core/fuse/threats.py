@@ -1,7 +1,7 @@
 """Gives each fused obstacle its time to contact and threat level, measured from the direction of travel."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from thermobs_ros.core.fuse.corridor import could_be_inside, threat_at
 from thermobs_ros.core.fuse.obstacle import WIDEST_RANGE_DOUBT, Obstacle, Threat
@@ -40,8 +40,8 @@ class ThreatAssessor:
                 state = self._states[obstacle.id] = _State(now_s)
             time_s, threat = self._judged(obstacle, path, state)
             state.seen_s, state.held_until_s[threat] = now_s, now_s + self._params.hold_s
-            held = max(level for level, until_s in state.held_until_s.items() if until_s >= now_s)
-            assessed.append(replace(obstacle, time_to_contact_s=time_s, threat=held))
+            held = max([level for level, until_s in state.held_until_s.items() if until_s >= now_s])
+            assessed.append(obstacle._replace(time_to_contact_s=time_s, threat=held))
         if obstacles:
             self._states = {key: state for key, state in self._states.items() if abs(now_s - state.seen_s) <= _FORGET_S}
         return assessed

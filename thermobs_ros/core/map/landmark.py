@@ -14,7 +14,7 @@ from thermobs_ros.core.fuse.params import ThreatParams
 from thermobs_ros.core.geometry.odometry import OwnMotion
 
 WIRE = "wire"
-_WIRE_POINTS = 17
+_WIRE_SHARES = np.linspace(0, 1, 17)
 _SLIGHT_DRIFT_M = 1.0
 
 
@@ -34,13 +34,17 @@ class Landmark:
         return tuple(max(self.points_m.tolist(), key=lambda point_m: point_m[2]))
 
     @cached_property
+    def _places_m(self) -> np.ndarray:
+        return level(self.points_m)
+
+    @cached_property
     def centre_m(self) -> complex:
         """With `radius_m`, a circle round it."""
-        return complex(level(self.points_m).mean()) if self.kind == WIRE else complex(*self.top_m[:2])
+        return complex(self._places_m.mean()) if self.kind == WIRE else complex(*self.top_m[:2])
 
     @cached_property
     def radius_m(self) -> float:
-        return float(np.abs(level(self.points_m) - self.centre_m).max()) if self.kind == WIRE else 0.0
+        return float(np.abs(self._places_m - self.centre_m).max()) if self.kind == WIRE else 0.0
 
     def sigma_at_m(self, drift_m: float) -> float:
         """Its doubt, once the odometry's total drift has grown to this."""
@@ -60,13 +64,13 @@ class Landmark:
         """The top. For a wire: where a level ray passes under it or nearest, or with no direction its nearest point."""
         if self.kind != WIRE:
             return self.top_m
-        offsets_m = level(self.points_m) - origin_m
+        offsets_m = self._places_m - origin_m
         if direction:
             offsets_m = offsets_m * direction.conjugate() / abs(direction)  # ahead, and left
             offsets_m.real = np.minimum(offsets_m.real, 0) + 1e-3 * offsets_m.real  # of two crossings, the nearer
-        legs_m = np.diff(offsets_m)
-        shares = np.clip(-(offsets_m[:-1] * legs_m.conj()).real / (np.abs(legs_m) ** 2 + 1e-9), 0, 1)
-        leg = np.argmin(np.abs(offsets_m[:-1] + shares * legs_m))
+        starts_m, legs_m = offsets_m[:-1], offsets_m[1:] - offsets_m[:-1] + 1e-9
+        shares = np.minimum(np.maximum(-(starts_m / legs_m).real, 0), 1)
+        leg = np.abs(starts_m + shares * legs_m).argmin()
         return tuple((self.points_m[leg] + shares[leg] * (self.points_m[leg + 1] - self.points_m[leg])).tolist())
 
 
@@ -126,4 +130,5 @@ def extended_span_m(new_m: np.ndarray, old_m: np.ndarray) -> np.ndarray:
     first_m, last_m = (np.array([np.interp(end, shares, axis) for axis in old_m.T]) for end in (0, 1))
     points_m = np.concatenate([old_m[shares < 0] + new_m[0] - first_m, new_m, old_m[shares > 1] + new_m[-1] - last_m])
     along_m = np.concatenate([[0], np.cumsum(np.abs(np.diff(level(points_m))))])
-    return np.column_stack([np.interp(np.linspace(0, along_m[-1], _WIRE_POINTS), along_m, one) for one in points_m.T])
+    even_m = _WIRE_SHARES * along_m[-1]
+    return np.column_stack([np.interp(even_m, along_m, one) for one in points_m.T])

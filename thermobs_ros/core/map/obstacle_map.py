@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 from thermobs_ros.core.frame import FrameInfo
 from thermobs_ros.core.fuse.obstacle import Obstacle
@@ -158,4 +157,4 @@ class ObstacleMap:
             is_vague = not obstacle.range_sigma_m <= _LEND_IF_VAGUER * landmark.sigma_at_m(drift_m)
             if is_vague and (sighting := self._sighting(obstacle)):
                 obstacle = sighting.ranged_by(landmark, drift_m, self._threat_params)
-        return obstacle if number == obstacle.id else replace(obstacle, id=number)
+        return obstacle if number == obstacle.id else obstacle._replace(id=number)

@@ -2,7 +2,6 @@
 
 import cmath
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -78,8 +77,7 @@ class Sighting:
         obstacle, motion, sigma_m = self.obstacle, self._motion, landmark.sigma_at_m(drift_m)
         top_m = landmark.point_towards_m(self.origin_m, self.direction)
         time_s, threat = landmark.threat_from(top_m, motion, drift_m, params)
-        return replace(
-            obstacle,
+        return obstacle._replace(
             range_m=abs(complex(*top_m[:2]) - self.origin_m) / self._level,
             range_sigma_m=sigma_m,
             time_to_contact_s=time_s,

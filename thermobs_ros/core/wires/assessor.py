@@ -11,6 +11,7 @@ from thermobs_ros.core.frame import FrameInfo
 from thermobs_ros.core.fuse.obstacle import Obstacle, Threat, View
 from thermobs_ros.core.fuse.path import path_of
 from thermobs_ros.core.geometry.lines import LINE_FIELDS, TOP_X, WIDTH
+from thermobs_ros.core.map.landmark import in_body_m
 from thermobs_ros.core.params import Config
 from thermobs_ros.core.wires.inferred import Inference, InferredSpan
 from thermobs_ros.core.wires.polylines import resampled
@@ -70,7 +71,10 @@ class WireAssessor:
             return wires
         newest = sorted((self._seen[camera][0] for camera in cameras), key=lambda one: -one.info.stamp_ns)
         spans = self._inference.step(uprights, newest[0].info.own_motion, newest[0].info.stamp_ns * 1e-9)
-        return wires + [obstacle for span in spans if (obstacle := self._of_span(span, newest))]
+        inferred: dict[Hashable, Obstacle] = {}
+        for detections in newest:  # each as the first camera that has it in view would see it
+            inferred |= self._of_spans([span for span in spans if span.key not in inferred], detections)
+        return wires + [inferred[span.key] for span in spans if span.key in inferred]
 
     def _of_rows(self, detections: Detections) -> list[Obstacle]:
         info, rows, ego, points = detections.info, detections.wires, detections.ego, points_of(detections.wires)
@@ -79,9 +83,10 @@ class WireAssessor:
         if info.calibration:
             rays = info.calibration.directions(points[..., :2].reshape(-1, 2)).reshape(points.shape)
         spans: dict[float, list[_Wire]] = {}
-        for row, own, directions in zip(rows[:, : DOUBT + 1].tolist(), points, rays, strict=True):
+        are_seen = _are_in_view(points[..., :2], info)
+        for row, own, directions, is_seen in zip(rows[:, : DOUBT + 1].tolist(), points, rays, are_seen, strict=True):
             key = info.camera, info.epoch, row[ID]
-            wire = _Wire(key, _in_view(own[:, :2], info), row[SCORE], directions[0], row[DOUBT])
+            wire = _Wire(key, own[is_seen, :2], row[SCORE], directions[0], row[DOUBT])
             wire.width_px, wire.is_coasting = row[WIDTH_PX], bool(row[IS_COASTING])
             if info.calibration and wire.doubt < math.inf:
                 places = directions / own[:, 2:]
@@ -98,23 +103,27 @@ class WireAssessor:
                 wire.threat, wire.time_s = worst.threat, worst.time_s
         return [self._obstacle(wire, info) for span in spans.values() for wire in span]
 
-    def _of_span(self, span: InferredSpan, cameras: Sequence[Detections]) -> Obstacle | None:
-        """As the first camera that has it in view would see it."""
-        for info, ego in ((one.info, one.ego) for one in cameras):
-            if not (info.own_motion and info.calibration and ego and ego.is_metric):
+    def _of_spans(self, spans: Sequence[InferredSpan], detections: Detections) -> dict[Hashable, Obstacle]:
+        """Those in one camera's view."""
+        info, ego = detections.info, detections.ego
+        if not (spans and info.own_motion and info.calibration and ego and ego.is_metric):
+            return {}
+        places_m = in_body_m(np.array([span.points_m for span in spans]), info.own_motion)
+        all_pixels = info.calibration.pixels_at(places_m.reshape(-1, 3)).reshape(len(spans), -1, 2)
+        threats = WireThreats(path_of(info, ego), self._config.threat)
+        obstacles: dict[Hashable, Obstacle] = {}
+        for span, points_m, own, is_seen in zip(
+            spans, places_m, all_pixels, _are_in_view(all_pixels, info), strict=True
+        ):
+            if len(pixels := own[is_seen]) < 2:
                 continue
-            points_m = (span.points_m - info.own_motion.position_m) @ info.own_motion.world_from_body
-            if len(pixels := _in_view(info.calibration.pixels_at(points_m), info)) < 2:
-                continue
-            threats = WireThreats(path_of(info, ego), self._config.threat)
             nearest_m, _ = threats.nearest(points_m, 0.0)
-            wire = _Wire(
-                span.key, resampled(pixels, POINTS), span.score, nearest_m, span.sigma_m / math.hypot(*nearest_m)
-            )
-            wire.time_s, threat = threats.by_position(nearest_m, points_m, wire.doubt)
+            doubt = span.sigma_m / math.hypot(*nearest_m.tolist())
+            wire = _Wire(span.key, resampled(pixels, POINTS), span.score, nearest_m, doubt)
+            wire.time_s, threat = threats.by_position(nearest_m, points_m, doubt)
             wire.threat, wire.span_m, wire.is_inferred = min(threat, Threat.CAUTION), points_m[::4], True
-            return self._obstacle(wire, info)
-        return None
+            obstacles[span.key] = self._obstacle(wire, info)
+        return obstacles
 
     def _obstacle(self, wire: _Wire, info: FrameInfo) -> Obstacle:
         now_s, state = info.stamp_ns * 1e-9, self._states.get(wire.key)
@@ -150,5 +159,6 @@ class WireAssessor:
         )
 
 
-def _in_view(pixels: np.ndarray, info: FrameInfo) -> np.ndarray:
-    return pixels[((pixels > -1) & (pixels < info.size_px)).all(axis=1)]
+def _are_in_view(pixels: np.ndarray, info: FrameInfo) -> np.ndarray:
+    is_within = (pixels > -1) & (pixels < info.size_px)
+    return is_within[..., 0] & is_within[..., 1]

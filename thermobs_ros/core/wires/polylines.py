@@ -36,8 +36,9 @@ def length_of(polyline: np.ndarray) -> float:
 
 def at_places(polyline: np.ndarray, places: np.ndarray) -> np.ndarray:
     """Points between a polyline's own, with any number of coordinates."""
-    first = np.clip(places.astype(int), 0, len(polyline) - 2)
-    return polyline[first] + (places - first)[:, None] * (polyline[first + 1] - polyline[first])
+    first = np.minimum(np.maximum(places.astype(int), 0), len(polyline) - 2)
+    starts = polyline.take(first, axis=0)
+    return starts + (places - first)[:, None] * (polyline.take(first + 1, axis=0) - starts)
 
 
 def resampled(polyline: np.ndarray, count: int) -> np.ndarray:

@@ -30,11 +30,12 @@ class WireThreats:
         across = (points @ self._along[:, 1:]).view(complex)[:, 0]
         runs = across[1:] - across[:-1] + 1e-12
         shares = (-across[:-1] / runs).real
-        piece = int(np.abs(across[:-1] + shares.clip(0, 1) * runs).argmin())
+        piece = int(np.abs(across[:-1] + np.minimum(np.maximum(shares, 0), 1) * runs).argmin())
         share, start, run = float(shares[piece]), points[piece], points[piece + 1] - points[piece]
         least = -overhang * len(runs) if piece == 0 else 0
         most = 1 + overhang * len(runs) if piece == len(runs) - 1 else 1
-        return start + min(max(share, 0), 1) * run, start + min(max(share, least), most) * run
+        within, beyond = min(max(share, 0), 1), min(max(share, least), most)
+        return start + within * run, start + beyond * run
 
     def by_bearing(self, direction: np.ndarray) -> Threat:
         """A wire on the path hardly moves, so it has no range until late. Until then it is never `none`."""
