@@ -166,7 +166,9 @@ def cues_of(range_m, aside_m, seed, noise_px=0.0):
         2 * PIXEL_RAD,
         1 / np.hypot(depths_m, views[:, sightings.TO_LEFT]),
     )
-    return cues.measure_cues(seen, views, (1 / 400, 1 / 400), 0.0, PIXEL_RAD, True)
+    series, measured = np.empty((12, cues.SERIES_FIELDS)), np.empty((cues.CUES, 3))
+    cues.measure_cues(seen, views, (1 / 400, 1 / 400), 0.0, PIXEL_RAD, True, series, measured)
+    return measured
 
 
 @given(st.floats(100, 900), st.floats(10, 60))

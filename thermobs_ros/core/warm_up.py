@@ -11,6 +11,7 @@ from thermobs_ros.core.ego.ground import fit_ground
 from thermobs_ros.core.geometry.camera import Camera
 from thermobs_ros.core.geometry.lines import no_lines
 from thermobs_ros.core.ingest.colour import warm_up_colour
+from thermobs_ros.core.ingest.decode import counts_of
 from thermobs_ros.core.networks import Networks
 from thermobs_ros.core.params import Config
 from thermobs_ros.core.pipeline import Pipeline
@@ -23,6 +24,7 @@ _PERIOD_NS = 200_000_000
 
 def warm_up(config: Config) -> None:
     warm_up_colour()
+    counts_of(np.zeros((1, 1), np.uint8))
     config = deepcopy(config)
     config.temporal_filter.hits = 1
 

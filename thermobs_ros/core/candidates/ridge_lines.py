@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from thermobs_ros.core.arrays import greatest_first, next_overlap
 from thermobs_ros.core.candidates.params import CandidateParams
 from thermobs_ros.core.candidates.ridge_map import FINEST_CELL_ROWS, coarser_cells, finest_cells, ridge_evidence
 from thermobs_ros.core.candidates.ridge_trace import trace_lines
@@ -19,7 +20,7 @@ from thermobs_ros.core.geometry.lines import (
     separation,
     x_at,
 )
-from thermobs_ros.core.kernel import kernel
+from thermobs_ros.core.kernel import inner_kernel, kernel
 
 _LEVELS = 6  # cells 1 to 32 px wide, for obstacles up to about 100 px wide
 _MAX_SLOPE = 0.62  # 32 degrees of bank
@@ -47,7 +48,7 @@ def find_ridge_lines(image: np.ndarray, quantum_counts: float, params: Candidate
         )
         found.append(_in_pixels(lines, 2**level, cell_rows, params.min_strength, params.min_length_px))
     lines, strongest_dropped = _select(np.concatenate(found), params.budget, *image.shape)
-    _measure(image, lines)
+    _measure(image, lines, np.empty((4, 2 * _PROFILE_REACH + 1)))
     return lines, strongest_dropped
 
 
@@ -70,47 +71,50 @@ def _in_pixels(
     return lines[:count]
 
 
-@kernel
 def _select(lines: np.ndarray, budget: int, rows: int, columns: int) -> tuple[np.ndarray, float]:
     """Drop repeats of one line, then fill the budget so that a crowded tile cannot starve the others."""
-    lines = lines[np.argsort(-lines[:, STRENGTH])[: 4 * budget]]
+    lines = lines.take(greatest_first(lines[:, STRENGTH].copy())[: 4 * budget], axis=0)
     # A line has most contrast at the level that fits its width.
-    by_contrast = np.argsort(-np.abs(lines[:, CONTRAST]))
-    kept, is_kept = np.empty(len(lines), np.int64), np.zeros(len(lines), np.bool_)
-    kept_boxes, is_near = np.empty((4, len(lines)), np.float32), np.empty(len(lines), np.bool_)
-    lefts, rights, tops, bases = kept_boxes[0], kept_boxes[1], kept_boxes[2], kept_boxes[3]
+    lines = lines.take(greatest_first(np.abs(lines[:, CONTRAST])), axis=0)
+    lines = lines[: _drop_repeats(lines, np.empty((4, len(lines)), np.float32))]
+    order = greatest_first(_priorities(lines, rows, columns))
+    return lines.take(order[:budget], axis=0), float(lines[order[budget:], STRENGTH].max(initial=0))
+
+
+@inner_kernel
+def _drop_repeats(lines: np.ndarray, boxes: np.ndarray) -> int:
+    """Move up the lines that repeat no earlier one, and count them. A repeat leaves its strength."""
     count = 0
-    for index in by_contrast:
-        line = lines[index]
+    for line in lines:
         reach, top, base = np.float32(1) + line[WIDTH], line[TOP_Y], line[BASE_Y]
         left, right = min(line[TOP_X], line[BASE_X]), max(line[TOP_X], line[BASE_X])
-        for slot in range(count):  # with no branch, so that it vectorises
-            is_beside = (lefts[slot] < right + reach) & (rights[slot] > left - reach)
-            is_near[slot] = is_beside & (tops[slot] < base) & (bases[slot] > top)
-        for slot in range(count):
-            if is_near[slot] and _repeats(line, lines[kept[slot]]):
-                lines[kept[slot], STRENGTH] = max(lines[kept[slot], STRENGTH], line[STRENGTH])
-                break
+        box = left - reach, right + reach, top, base
+        slot = next_overlap(boxes, 0, count, box)
+        while slot < count and not _repeats(line, lines[slot]):
+            slot = next_overlap(boxes, slot + 1, count, box)
+        if slot < count:
+            lines[slot, STRENGTH] = max(lines[slot, STRENGTH], line[STRENGTH])
         else:
-            kept[count], is_kept[index] = index, True
-            lefts[count], rights[count], tops[count], bases[count] = left, right, top, base
+            for side, edge in enumerate((left, right, top, base)):
+                boxes[side, count] = edge
+            for field in range(len(line)):
+                lines[count, field] = line[field]
             count += 1
-    lines = lines[is_kept]
-    in_tile, priority = np.zeros((_TILES, _TILES)), np.empty(len(lines), np.float32)
-    for index in np.argsort(-lines[:, STRENGTH]):
-        line = lines[index]
-        tile_y = min(max(int(line[TOP_Y] * _TILES / rows), 0), _TILES - 1)
-        tile_x = min(max(int(line[TOP_X] * _TILES / columns), 0), _TILES - 1)
-        priority[index] = line[STRENGTH] / (1 + _CROWDING * in_tile[tile_y, tile_x])
-        in_tile[tile_y, tile_x] += 1
-    order = np.argsort(-priority)
-    strongest_dropped = 0.0
-    for index in order[budget:]:
-        strongest_dropped = max(strongest_dropped, lines[index, STRENGTH])
-    return lines[order[:budget]], strongest_dropped
+    return count
 
 
 @kernel
+def _priorities(lines: np.ndarray, rows: int, columns: int) -> np.ndarray:
+    in_tile, priorities = np.zeros((_TILES, _TILES)), lines[:, STRENGTH].copy()
+    for index in greatest_first(priorities):
+        tile_y = min(max(int(lines[index, TOP_Y] * _TILES / rows), 0), _TILES - 1)
+        tile_x = min(max(int(lines[index, TOP_X] * _TILES / columns), 0), _TILES - 1)
+        priorities[index] /= 1 + _CROWDING * in_tile[tile_y, tile_x]
+        in_tile[tile_y, tile_x] += 1
+    return priorities
+
+
+@inner_kernel
 def _repeats(line: np.ndarray, other: np.ndarray) -> bool:
     if line[CONTRAST] * other[CONTRAST] < 0:
         return False
@@ -123,12 +127,12 @@ def _repeats(line: np.ndarray, other: np.ndarray) -> bool:
     return is_covered and abs(sideways_px) < 1 + 0.55 * max(line[WIDTH], other[WIDTH])
 
 
-@kernel
-def _measure(image: np.ndarray, lines: np.ndarray) -> None:
+@inner_kernel
+def _measure(image: np.ndarray, lines: np.ndarray, profiles: np.ndarray) -> None:
     """Give each line its width, centre and ends from the full-resolution image, in place."""
     for line in lines:
         cell_rows = max(FINEST_CELL_ROWS, int(2 * line[WIDTH]))
-        _measure_width(image, line)
+        _measure_width(image, line, profiles)
         top, base = (
             _find_end(image, line, line[TOP_Y], -1, cell_rows),
             _find_end(image, line, line[BASE_Y], 1, cell_rows),
@@ -136,48 +140,52 @@ def _measure(image: np.ndarray, lines: np.ndarray) -> None:
         line[TOP_X], line[BASE_X], line[TOP_Y], line[BASE_Y] = x_at(line, top), x_at(line, base), top, base
 
 
-@kernel
+@inner_kernel
 def _sample(image: np.ndarray, y: int, x: float) -> float:
     x = min(max(x, 0.0), image.shape[1] - 1.001)
-    column = int(x)
-    return image[y, column] * (column + 1 - x) + image[y, column + 1] * (x - column)
+    row, column = np.uint64(y), np.uint64(int(x))
+    left, right = np.int32(image[row, column]), np.int32(image[row, column + np.uint64(1)])
+    return float(left + (right - left) * (x - int(x)))
 
 
-@kernel
-def _measure_width(image: np.ndarray, line: np.ndarray) -> None:
+@inner_kernel
+def _measure_width(image: np.ndarray, line: np.ndarray, profiles: np.ndarray) -> None:
     """Full width at half height of the mean cross-section, and that height as the contrast."""
     step_px, sign = line[WIDTH] / 2, np.sign(line[CONTRAST])
-    thirds = np.zeros((3, 2 * _PROFILE_REACH + 1))
-    samples = 12
+    thirds, profile, samples = profiles[:3], profiles[3], 12
+    thirds[:] = 0
     for index in range(samples):
         y = int(line[TOP_Y] + (line[BASE_Y] - line[TOP_Y]) * (index + 1) / (samples + 1) + 0.5)
         x, third = x_at(line, y), thirds[3 * index // samples]
         for tap in range(len(third)):
             third[tap] += sign * _sample(image, y, x + (tap - _PROFILE_REACH) * step_px)
-    profile = thirds[0] + thirds[1] + thirds[2]
+    for tap in range(len(profile)):
+        profile[tap] = thirds[0, tap] + thirds[1, tap] + thirds[2, tap]
     upper, lower = _summed_contrast(thirds[0]), _summed_contrast(thirds[2])
     floor = 0.05 * (upper + lower) + 1e-3
     line[TAPER] = np.log((lower + floor) / (upper + floor))
-    peak = profile[_PROFILE_REACH - 2 : _PROFILE_REACH + 3].max()
+    peak = max(profile[_PROFILE_REACH - 2 : _PROFILE_REACH + 3])
     left, right = _half_height(profile[_PROFILE_REACH::-1], peak), _half_height(profile[_PROFILE_REACH:], peak)
     shift_px = min(max((right - left) / 2, -1.0), 1.0) * step_px
     line[TOP_X] += shift_px
     line[BASE_X] += shift_px
     line[WIDTH] = max((left + right) * step_px, 1.0)
-    flanks = (profile[:_PROFILE_REACH].min() + profile[_PROFILE_REACH + 1 :].min()) / 2
+    flanks = (min(profile[:_PROFILE_REACH]) + min(profile[_PROFILE_REACH + 1 :])) / 2
     line[CONTRAST] = sign * max((peak - flanks) / samples, 1e-3)
 
 
-@kernel
+@inner_kernel
 def _summed_contrast(profile: np.ndarray) -> float:
     flanks = (profile[0] + profile[1] + profile[-2] + profile[-1]) / 4
-    return max(profile[2:-2].sum() - (len(profile) - 4) * flanks, 0.0)
+    return max(sum(profile[2:-2]) - (len(profile) - 4) * flanks, 0.0)
 
 
-@kernel
+@inner_kernel
 def _half_height(side: np.ndarray, peak: float) -> float:
     """Taps from the centre to where one side last falls through half height before its lowest point."""
-    lowest = 2 + np.argmin(side[2:])
+    lowest = 2
+    for tap in range(3, len(side)):
+        lowest = tap if side[tap] < side[lowest] else lowest
     half = (peak + side[lowest]) / 2
     for tap in range(lowest - 1, -1, -1):
         if side[tap] > half:
@@ -185,7 +193,7 @@ def _half_height(side: np.ndarray, peak: float) -> float:
     return 1.0
 
 
-@kernel
+@inner_kernel
 def _find_end(image: np.ndarray, line: np.ndarray, rough_y: float, direction: int, cell_rows: int) -> float:
     """The row, within a cell of `rough_y`, where the line's contrast falls to half of that just inside."""
     sign, flank_px = np.sign(line[CONTRAST]), 0.75 * line[WIDTH] + 1

@@ -6,12 +6,13 @@ wide as the last, so one three-tap filter covers everything from a sub-pixel pol
 
 import numpy as np
 
-from thermobs_ros.core.kernel import kernel
+from thermobs_ros.core.kernel import inner_kernel, kernel
 
 FINEST_CELL_ROWS = 4
 FLANK_CELLS = 2
 PAD_CELLS = 8  # zeros around the evidence map, so that slanted reads need no bounds checks
 EVIDENCE_CAP = 4.0  # one hot blob must not outweigh a long faint line
+EVIDENCE_STEPS = 1000  # to a unit: the map is int16, which halves the time to sum it. Eight cells fit in a sum.
 _BLOCK_CELLS = 16
 
 
@@ -39,45 +40,60 @@ def coarser_cells(cells: np.ndarray, row_step: int) -> np.ndarray:
 
 @kernel
 def ridge_evidence(cells: np.ndarray, noise_floor_counts: float) -> np.ndarray:
-    """Signed evidence for a ridge in each cell, in units of clutter, padded by PAD_CELLS on every side.
+    """Signed evidence for a ridge in each cell, in EVIDENCE_STEPS for each unit of clutter, padded by PAD_CELLS.
 
     The smaller of the two flank differences counts, so a step edge gives nothing.
     """
     rows, columns = cells.shape
-    inner = columns - 2 * FLANK_CELLS
-    evidence = np.zeros((rows + 2 * PAD_CELLS, columns + 2 * PAD_CELLS), np.float32)
-    roughness, gain = np.empty(inner, np.float32), np.empty(inner, np.float32)
-    block_sums = np.empty((inner + _BLOCK_CELLS - 1) // _BLOCK_CELLS, np.float32)
-    zero = np.float32(0)
-    for j in range(rows):
-        row, out = cells[j], evidence[j + PAD_CELLS, PAD_CELLS + FLANK_CELLS :]
-        for x in range(inner):
-            over_left, over_right = row[x + FLANK_CELLS] - row[x], row[x + FLANK_CELLS] - row[x + 2 * FLANK_CELLS]
-            out[x] = max(min(over_left, over_right), zero) + min(max(over_left, over_right), zero)
-            # A mean of roots, squared: a pole or two in the window hardly raise it.
-            roughness[x] = np.sqrt(abs(over_left + over_right) * np.float32(0.5))
-        _inverse_clutter(roughness, noise_floor_counts, block_sums, gain)
-        for x in range(inner):
-            ratio = out[x] * gain[x]
-            out[x] = ratio / np.sqrt(np.float32(1) + ratio * ratio * np.float32(1 / EVIDENCE_CAP**2))
+    evidence = np.zeros((rows + 2 * PAD_CELLS, columns + 2 * PAD_CELLS), np.int16)
+    blocks = (columns - 2 * FLANK_CELLS + _BLOCK_CELLS - 1) // _BLOCK_CELLS
+    _fill_evidence(cells, np.float32(noise_floor_counts), np.zeros((5, blocks * _BLOCK_CELLS), np.float32), evidence)
     return evidence
 
 
-@kernel
-def _inverse_clutter(roughness: np.ndarray, floor: float, block_sums: np.ndarray, gain: np.ndarray) -> None:
-    """Fill `gain` with one over the clutter in each block and its two neighbours."""
-    size, blocks = len(roughness), len(block_sums)
-    for block in range(blocks):
-        total = np.float32(0)
-        for x in range(np.uint64(block * _BLOCK_CELLS), np.uint64(min((block + 1) * _BLOCK_CELLS, size))):
-            total += roughness[x]
-        block_sums[block] = total
-    for block in range(blocks):
-        first, end = max(block - 1, 0), min(block + 2, blocks)
-        total = np.float32(0)
-        for near in range(first, end):
-            total += block_sums[near]
-        mean = total / (min(end * _BLOCK_CELLS, size) - first * _BLOCK_CELLS)
-        inverse = np.float32(1 / (mean * mean + floor))
-        for x in range(np.uint64(block * _BLOCK_CELLS), np.uint64(min((block + 1) * _BLOCK_CELLS, size))):
-            gain[x] = inverse
+@inner_kernel
+def _fill_evidence(cells: np.ndarray, floor: np.float32, scratch: np.ndarray, evidence: np.ndarray) -> None:
+    inner, zero, one = cells.shape[1] - 2 * FLANK_CELLS, np.float32(0), np.float32(1)
+    heights, roughness, gain = scratch[0], scratch[1], scratch[2]
+    quarters, blocks = scratch[3, : len(gain) // 4], scratch[4, : len(gain) // _BLOCK_CELLS]
+    for j in range(len(cells)):
+        row, out = cells[j], evidence[j + PAD_CELLS, PAD_CELLS + FLANK_CELLS :]
+        for x in range(inner):
+            over_left, over_right = row[x + FLANK_CELLS] - row[x], row[x + FLANK_CELLS] - row[x + 2 * FLANK_CELLS]
+            heights[x] = max(min(over_left, over_right), zero) + min(max(over_left, over_right), zero)
+            # A mean of roots, squared: a pole or two in the window hardly raise it.
+            roughness[x] = np.sqrt(abs(over_left + over_right) * np.float32(0.5))
+        # Blocks are summed and spread four at a time, since wider strides do not vectorise.
+        _sum_fours(roughness, quarters)
+        _sum_fours(quarters, gain[1 : len(blocks) + 1])
+        _inverse_clutter(gain[: len(blocks) + 2], inner, floor, blocks)
+        _repeat_four_times(blocks, quarters)
+        _repeat_four_times(quarters, gain)
+        for x in range(inner):
+            ratio = heights[x] * gain[x]
+            capped = ratio / np.sqrt(one + ratio * ratio * np.float32(1 / EVIDENCE_CAP**2))
+            out[x] = np.int32(capped * np.float32(EVIDENCE_STEPS))
+
+
+@inner_kernel
+def _inverse_clutter(sums: np.ndarray, cells: int, floor: np.float32, inverse: np.ndarray) -> None:
+    """One over the clutter in each block and its two neighbours. `sums` has a spare place at each end."""
+    sums[0] = sums[-1] = 0
+    for block in range(len(inverse)):
+        start = np.float32(np.int32(block * _BLOCK_CELLS))
+        end = min(start + np.float32(2 * _BLOCK_CELLS), np.float32(cells))
+        count = end - max(start - np.float32(_BLOCK_CELLS), np.float32(0))
+        mean = (sums[block] + sums[block + 1] + sums[block + 2]) / count
+        inverse[block] = np.float32(1) / (mean * mean + floor)
+
+
+@inner_kernel
+def _sum_fours(values: np.ndarray, sums: np.ndarray) -> None:
+    for x in range(len(sums)):
+        sums[x] = values[4 * x] + values[4 * x + 1] + values[4 * x + 2] + values[4 * x + 3]
+
+
+@inner_kernel
+def _repeat_four_times(values: np.ndarray, repeated: np.ndarray) -> None:
+    for x in range(len(values)):
+        repeated[4 * x] = repeated[4 * x + 1] = repeated[4 * x + 2] = repeated[4 * x + 3] = values[x]

@@ -39,11 +39,11 @@ class CandidateFinder:
         params = self._params
         info = frame.info
         is_round = self._rounds.picks(info, params.patches_every_n_frames, params.patches_every_s)
-        is_searched = is_round or (info.is_fresh and self._is_search_due(info))
-        is_measured = is_searched or (info.is_fresh and self._ego.is_measure_due(info))
+        must_search = is_round or (info.is_fresh and self._is_search_due(info))
+        is_measured = must_search or (info.is_fresh and self._ego.is_measure_due(info))
         small = flow_image(frame.counts, params.flow_image_columns) if is_measured else _NO_IMAGE
         info, ego = self._ego.step(info, small)
-        if not (is_searched or (is_measured and self._ego.has_jolted)):
+        if not (must_search or (is_measured and self._ego.has_jolted)):
             info = info.with_reason(Reason.CANDIDATE_BUDGET_FULL) if self._is_full else info
             return Candidates(info, ego, False, no_lines(), small, False, _NO_PATCHES)
         self._searched_s = info.time_s

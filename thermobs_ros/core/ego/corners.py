@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from thermobs_ros.core.kernel import kernel
+from thermobs_ros.core.arrays import halved
+from thermobs_ros.core.kernel import inner_kernel, kernel
 
 _CELLS = 60
 _WINDOW_PX = 13
@@ -18,8 +19,7 @@ _EDGE_SHARE = 0.02  # an edge's own roughness tells nothing of where along it a 
 def flow_image(counts: np.ndarray, max_columns: int) -> np.ndarray:
     """Small, 8-bit and of even contrast, so that a change in the camera's gain is not taken for motion."""
     while counts.shape[1] > max_columns and len(counts) >= 32:
-        rows, columns = (side // 2 for side in counts.shape)
-        counts = cv2.resize(counts[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
+        counts = halved(counts)
     detail = cv2.subtract(counts, cv2.blur(counts, (15, 15)), dtype=cv2.CV_16S)
     gain = 16 / (cv2.norm(detail, cv2.NORM_L1) / detail.size + 0.1)
     return cv2.addWeighted(detail, gain, detail, 0, 128, dtype=cv2.CV_8U)
@@ -35,8 +35,7 @@ def spread_corners(image: np.ndarray, old_px: np.ndarray) -> tuple[np.ndarray, n
 
     The best of the whole picture would all lie in trees and towns, and leave the ground unmeasured.
     """
-    halved = cv2.pyrDown(image)
-    return _best_in_cells(cv2.cornerMinEigenVal(halved, 5), old_px)
+    return _best_in_cells(cv2.cornerMinEigenVal(cv2.pyrDown(image), 5), old_px)
 
 
 @kernel
@@ -114,7 +113,7 @@ def _covariances(
     return covariances
 
 
-@kernel
+@inner_kernel
 def _cut(image: np.ndarray, centre_px: np.ndarray, window: np.ndarray) -> bool:
     """Fill `window`, less its mean. False if it does not lie within the image."""
     left, top = centre_px[0] - _WINDOW_PX // 2, centre_px[1] - _WINDOW_PX // 2
@@ -128,5 +127,7 @@ def _cut(image: np.ndarray, centre_px: np.ndarray, window: np.ndarray) -> bool:
             second = np.float32(upper[x + 1]) + lower_share * (np.float32(lower[x + 1]) - np.float32(upper[x + 1]))
             window[y, x] = first + right_share * (second - first)
             total += window[y, x]
-    window -= total / np.float32(window.size)
+    for y in range(_WINDOW_PX):
+        for x in range(_WINDOW_PX):
+            window[y, x] -= total / np.float32(_WINDOW_PX**2)
     return True

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from thermobs_ros.core.arrays import dot, greatest_first, norm
 from thermobs_ros.core.ego.two_view import invert
-from thermobs_ros.core.kernel import kernel
+from thermobs_ros.core.kernel import inner_kernel, kernel
 
 _TRIALS = 40
 _ON_PLANE = 0.08  # of the inverse depth
@@ -41,29 +42,29 @@ def fit_ground(
     if not _is_level(best, up, most_tilt_rad):
         return np.zeros(3), 1.0
     # How rough the ground is shows in the corners that miss the plane.
-    misses = np.ones(len(usable))
+    misses = np.ones(len(usable), np.float32)
     for at, index in enumerate(usable):
         on_plane = best[0] * rays[index, 0] + best[1] * rays[index, 1] + best[2]
         misses[at] = max(abs(inverse_depths[index] - on_plane) - sigmas[index], 0) / inverse_depths[index]
-    return best, _LEAST_DOUBT + 1.5 * np.sort(misses)[len(misses) // 2]
+    return best, _LEAST_DOUBT + 1.5 * misses[greatest_first(misses)[(len(misses) - 1) // 2]]
 
 
-@kernel
+@inner_kernel
 def _is_level(plane: np.ndarray, up: np.ndarray, most_tilt_rad: float) -> bool:
     """A camera may look far down without saying so, but a plane that is far over to one side is a wall."""
-    size = np.sqrt((plane * plane).sum())
+    size = np.sqrt(dot(plane, plane))
     aside = abs(plane[0] * up[1] - plane[1] * up[0])
-    return -(plane * up).sum() > np.cos(most_tilt_rad) * size and aside < _MOST_ROLL * size
+    return -dot(plane, up) > np.cos(most_tilt_rad) * size and aside < _MOST_ROLL * size
 
 
-@kernel
+@inner_kernel
 def _support(
     rays: np.ndarray, inverse_depths: np.ndarray, sigmas: np.ndarray, plane: np.ndarray, weights: np.ndarray
 ) -> float:
     support = 0.0
     for index in range(len(rays)):
         on_plane = plane[0] * rays[index, 0] + plane[1] * rays[index, 1] + plane[2]
-        off = (inverse_depths[index] - on_plane) / np.hypot(1.5 * sigmas[index], _ON_PLANE * on_plane)
+        off = (inverse_depths[index] - on_plane) / norm(1.5 * sigmas[index], _ON_PLANE * on_plane)
         weights[index] = (on_plane > 0) / (1 + off * off) ** 2
         support += weights[index] * (on_plane > 3 * sigmas[index]) - _UNDERGROUND_COST * (off < -3)
     return support
@@ -80,7 +81,9 @@ def _plane(
 ) -> np.ndarray:
     """Weighted least squares, drawn weakly towards level."""
     normal, sums, nearest = np.zeros((3, 3)), np.zeros(3), 1e-9
-    for index in np.flatnonzero(weights):
+    for index in range(len(weights)):
+        if not weights[index]:
+            continue
         ray = (rays[index, 0], rays[index, 1], 1.0)
         weight = weights[index] / (sigmas[index] ** 2 + (_LEAST_DOUBT * inverse_depths[index]) ** 2)
         nearest = max(nearest, weights[index] * inverse_depths[index])
@@ -92,4 +95,4 @@ def _plane(
         for k in range(3):
             normal[j, k] += ((j == k) * 1.001 - up[j] * up[k]) / (3 * nearest * most_tilt_rad) ** 2
     invert(normal)
-    return (normal * sums).sum(axis=1)
+    return np.array((dot(normal[0], sums), dot(normal[1], sums), dot(normal[2], sums)))

@@ -19,11 +19,16 @@ _DOUBT_GROWTH = 0.1  # a second, while the ground is not seen
 
 class Level:
     def __init__(self, aircraft_up: np.ndarray) -> None:
-        self.up, self.sigma_rad = aircraft_up, _UNKNOWN_RAD
-        self.ground, self.ground_doubt = np.zeros(3), 1.0
-        self._lost_rad = 0.0
-        self.is_streaming = False  # whether the ground is seen to move past
         self._is_given, self._normal, self._unseen_s = False, aircraft_up, 0.0
+        self._start_afresh(aircraft_up)
+
+    def _start_afresh(self, aircraft_up: np.ndarray) -> None:
+        self.up, self.sigma_rad, self._lost_rad = aircraft_up, _UNKNOWN_RAD, 0.0
+        self.is_streaming = False  # whether the ground is seen to move past
+        self._forget_ground()
+
+    def _forget_ground(self) -> None:
+        self.ground, self.ground_doubt = np.zeros(3), 1.0
 
     def take(self, up: np.ndarray | None) -> None:
         """From an attitude, or None."""
@@ -48,8 +53,7 @@ class Level:
             self._lost_rad = 0.0
             return
         if self._lost_rad > _LOST_RAD:
-            self.up, self.sigma_rad, self._lost_rad = aircraft_up, _UNKNOWN_RAD, 0.0
-            self.ground, self.ground_doubt, self.is_streaming = np.zeros(3), 1.0, False
+            self._start_afresh(aircraft_up)
         self.sigma_rad = min(math.hypot(self.sigma_rad, _WALK_RAD * math.sqrt(seconds)), _UNKNOWN_RAD)
         if self.ground_doubt > _FLAT_DOUBT:
             share = (self.sigma_rad / _UNKNOWN_RAD) ** 2
@@ -85,4 +89,4 @@ class Level:
             if is_steady or angle_between(normal, self.up) < _STEEPEST_SLOPE_RAD:
                 self.is_streaming, self._unseen_s = True, 0.0
         elif self.ground_doubt >= 1:
-            self.ground, self.ground_doubt = np.zeros(3), 1.0
+            self._forget_ground()

@@ -11,7 +11,7 @@ from thermobs_ros.core.ego.corners import follow, spread_corners
 from thermobs_ros.core.ego.two_view import OUTLIER_MISFIT, PAIR_FIELDS, fit_views
 from thermobs_ros.core.geometry.calibration import Calibration
 from thermobs_ros.core.geometry.rotation import angle_between, vector_of
-from thermobs_ros.core.kernel import kernel
+from thermobs_ros.core.kernel import inner_kernel, kernel
 
 # A row for each corner. KEY_* hold for the keyframe, and the others for the newest frame. X and Y are normalised.
 _COLUMN, _ROW, _X, _Y, _INVERSE_DEPTH, _SIGMA, _KEY_X, _KEY_Y, _KEY_INVERSE_DEPTH, _KEY_SIGMA = range(10)
@@ -227,7 +227,7 @@ def _pairs_of(corners: np.ndarray, forward: float, length: float) -> np.ndarray:
     return pairs
 
 
-@kernel
+@inner_kernel
 def _absorb(corners: np.ndarray, pairs: np.ndarray, turn: np.ndarray, length: float) -> int:
     """Take each corner's depth from the fit, and count those that fit."""
     fitting = 0

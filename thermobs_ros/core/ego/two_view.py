@@ -6,7 +6,8 @@ share of its distance from that point, is its `slide`: the length of travel over
 
 import numpy as np
 
-from thermobs_ros.core.kernel import kernel
+from thermobs_ros.core.arrays import dot, norm
+from thermobs_ros.core.kernel import inner_kernel, kernel
 
 # A row for each corner, in normalised coordinates. WEIGHT_* is the inverse of its covariance: an edge, or ground that
 # distance has flattened, is measured well only across itself. The last four are written by the fit.
@@ -32,12 +33,12 @@ def fit_views(
     """
     turn, travel = start[0].copy(), start[1].copy()
     normal, gradient = np.zeros((_UNKNOWNS, _UNKNOWNS)), np.zeros(_UNKNOWNS)
-    cost = 0.0
+    tangents, jacobian, step, cost = np.empty((2, 3)), np.empty((2, _UNKNOWNS)), np.empty(_UNKNOWNS), 0.0
     for done in range(rounds + 1):
-        tangents = _tangents(travel)
+        _fill_tangents(travel, tangents)
         # The first rounds are lenient, or a poor start would make an outlier of every corner.
         leniency = 4.0 ** max(rounds - 2 - done, 0)
-        cost = _linearise(pairs, turn, travel, tangents, leniency, normal, gradient)
+        cost = _linearise(pairs, turn, travel, tangents, leniency, jacobian, normal, gradient)
         for axis in range(3):
             after, last = (axis + 1) % 3, (axis + 2) % 3
             off_rad = 0.0
@@ -47,29 +48,36 @@ def fit_views(
             gradient[axis] += off_rad * sigmas_rad[0] ** -2
         for axis in range(2):
             normal[3 + axis, 3 + axis] += sigmas_rad[1] ** -2
-            gradient[3 + axis] += (tangents[axis] * prior[1]).sum() * sigmas_rad[1] ** -2
+            gradient[3 + axis] += dot(tangents[axis], prior[1]) * sigmas_rad[1] ** -2
         invert(normal)
         if done < rounds:
-            step = (normal * gradient).sum(axis=1)
-            turn = _turned(turn, step[0], step[1], step[2])
-            travel += (step[3] * tangents[0] + step[4] * tangents[1]) / max(2 * np.hypot(step[3], step[4]), 1.0)
-            travel /= np.sqrt((travel * travel).sum())
+            step[:] = 0
+            for j in range(_UNKNOWNS):
+                for k in range(_UNKNOWNS):
+                    step[j] += normal[j, k] * gradient[k]
+            _turn_on(turn, step[0], step[1], step[2])
+            for k in range(3):
+                travel[k] += (step[3] * tangents[0, k] + step[4] * tangents[1, k]) / max(2 * norm(step[3], step[4]), 1)
+            size = np.sqrt(dot(travel, travel))
+            for k in range(3):
+                travel[k] /= size
     turn_sigma_rad = np.sqrt(max(normal[0, 0], normal[1, 1]))
     return turn, travel, turn_sigma_rad, np.sqrt(max(normal[3, 3], normal[4, 4])), cost
 
 
-@kernel
+@inner_kernel
 def _linearise(
     pairs: np.ndarray,
     turn: np.ndarray,
     travel: np.ndarray,
     tangents: np.ndarray,
     leniency: float,
+    jacobian: np.ndarray,
     normal: np.ndarray,
     gradient: np.ndarray,
 ) -> float:
     normal[:], gradient[:] = 0, 0
-    by_x, by_y, cost = np.empty(_UNKNOWNS), np.empty(_UNKNOWNS), 0.0
+    by_x, by_y, cost = jacobian[0], jacobian[1], 0.0
     for pair in pairs:
         z = max(turn[2, 0] * pair[NOW_X] + turn[2, 1] * pair[NOW_Y] + turn[2, 2], 0.05)
         x = (turn[0, 0] * pair[NOW_X] + turn[0, 1] * pair[NOW_Y] + turn[0, 2]) / z
@@ -86,7 +94,7 @@ def _linearise(
         force_x, force_y = xx * off_x + xy * off_y, xy * off_x + yy * off_y
         misfit = off_x * force_x + off_y * force_y + prior_weight * (slide - pair[PRIOR_SLIDE]) ** 2
         pair[SLIDE], pair[SLIDE_SIGMA], pair[MISFIT] = slide, np.sqrt(variance), misfit
-        pair[PARALLAX] = slide * np.hypot(away_x, away_y)
+        pair[PARALLAX] = slide * norm(away_x, away_y)
         cost += misfit / (misfit + OUTLIER_MISFIT)
         weight = 1 / (1 + misfit / OUTLIER_MISFIT / leniency) ** 2
         if free_slide > 0:
@@ -103,28 +111,28 @@ def _linearise(
     return cost
 
 
-@kernel
-def _tangents(direction: np.ndarray) -> np.ndarray:
+@inner_kernel
+def _fill_tangents(direction: np.ndarray, tangents: np.ndarray) -> None:
     x, y, z = direction
     sign = 1.0 if z >= 0 else -1.0
     a = -1 / (sign + z)
-    return np.array(((1 + sign * x * x * a, sign * x * y * a, -sign * x), (x * y * a, sign + y * y * a, -y)))
+    tangents[0, 0], tangents[0, 1], tangents[0, 2] = 1 + sign * x * x * a, sign * x * y * a, -sign * x
+    tangents[1, 0], tangents[1, 1], tangents[1, 2] = x * y * a, sign + y * y * a, -y
 
 
-@kernel
-def _turned(rotation: np.ndarray, x: float, y: float, z: float) -> np.ndarray:
-    """After a further small turn, by Cayley's formula, which keeps it a rotation."""
-    turned, scale = np.empty((3, 3)), 1 / (1 + (x * x + y * y + z * z) / 4)
+@inner_kernel
+def _turn_on(rotation: np.ndarray, x: float, y: float, z: float) -> None:
+    """Add a small turn in place, by Cayley's formula, which keeps it a rotation."""
+    scale = 1 / (1 + (x * x + y * y + z * z) / 4)
     for k in range(3):
         a, b, c = rotation[0, k], rotation[1, k], rotation[2, k]
         u, v, w = y * c - z * b, z * a - x * c, x * b - y * a
-        turned[0, k] = a + scale * (u + (y * w - z * v) / 2)
-        turned[1, k] = b + scale * (v + (z * u - x * w) / 2)
-        turned[2, k] = c + scale * (w + (x * v - y * u) / 2)
-    return turned
+        rotation[0, k] = a + scale * (u + (y * w - z * v) / 2)
+        rotation[1, k] = b + scale * (v + (z * u - x * w) / 2)
+        rotation[2, k] = c + scale * (w + (x * v - y * u) / 2)
 
 
-@kernel
+@inner_kernel
 def invert(matrix: np.ndarray) -> None:
     """A small positive definite matrix, in place. numba's own linear algebra would need SciPy."""
     for pivot in range(len(matrix)):

@@ -7,6 +7,7 @@ import numpy as np
 
 _LEAST_COHERENCE = 0.5
 _MOST_FLOWN_BANK_RAD = math.radians(66)  # in a still, such a slope is more likely that of wires
+_MOST_STILL_BANK_RAD = math.radians(45)  # further off, it is walls or trunks
 _LEAST_BANK_RAD = 0.1  # less is as likely to be a hillside
 
 
@@ -26,9 +27,8 @@ def levelled(up: np.ndarray, flow_image: np.ndarray, share: float, has_parallax:
     lean_rad = lean_rad_of(up)
     off_rad = math.remainder(math.atan2(twice_xy, yy - xx) / 2 - lean_rad, math.pi)
     is_clear = math.hypot(twice_xy, yy - xx) > _LEAST_COHERENCE * (xx + yy)
-    if not (
-        is_clear and _LEAST_BANK_RAD < abs(off_rad) < (_MOST_FLOWN_BANK_RAD if has_parallax else math.pi / 4)
-    ):  # further off, it is walls or trunks
+    most_rad = _MOST_FLOWN_BANK_RAD if has_parallax else _MOST_STILL_BANK_RAD
+    if not (is_clear and _LEAST_BANK_RAD < abs(off_rad) < most_rad):
         return up
     lean_rad, level = lean_rad + share * off_rad, math.hypot(up[0], up[1])
     return np.array([-level * math.sin(lean_rad), -level * math.cos(lean_rad), up[2]])

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from thermobs_ros.core.kernel import inlined, kernel
+from thermobs_ros.core.kernel import inlined, inner_kernel, kernel
 
 # CONTRAST is in counts, positive for a line brighter than its flanks. STRENGTH is in units of local noise.
 # TAPER is the logarithm of the summed contrast across its lowest third over that across its highest.
@@ -27,13 +27,13 @@ def lean_of(line: np.ndarray) -> float:
     return (line[BASE_X] - line[TOP_X]) / max(line[BASE_Y] - line[TOP_Y], 1.0)
 
 
-@kernel
+@inner_kernel
 def x_at(line: np.ndarray, y: float) -> float:
     """Column where the line, extended if need be, crosses row `y`."""
     return line[TOP_X] + lean_of(line) * (y - line[TOP_Y])
 
 
-@kernel
+@inner_kernel
 def separation(a: np.ndarray, b: np.ndarray) -> tuple[float, float]:
     """How far right of `a` lies `b` in the middle of the rows that they share, and how many rows those are.
 

@@ -6,6 +6,7 @@ import numpy as np
 from thermobs_ros.core.errors import InputError
 from thermobs_ros.core.ingest.colour import ColourReader, brightness
 from thermobs_ros.core.ingest.layouts import holds_counts, telemetry_is_above, telemetry_rows, unwrapped
+from thermobs_ros.core.kernel import kernel
 
 MIN_SIDE_PX = 32
 MAX_SIDE_PX = 4096
@@ -89,10 +90,20 @@ def grey_of(pixels: np.ndarray, colours: ColourReader | None) -> np.ndarray:
 def counts_of(grey: np.ndarray) -> np.ndarray:
     """A new uint16 image from one channel of any numeric type."""
     if grey.dtype == np.uint8:
-        return np.multiply(grey, EIGHT_BIT_STEP, dtype=np.uint16, order="C")
+        return _widened(np.require(grey, requirements=["C", "W"]))
     if grey.dtype.kind == "u" and grey.dtype.itemsize == 2:
         return grey.astype(np.uint16, order="C")
     return _rescaled(grey.astype(np.float64))
+
+
+@kernel
+def _widened(levels: np.ndarray) -> np.ndarray:
+    counts = np.empty(levels.shape, np.uint16)
+    for y in range(len(levels)):
+        row, out = levels[y], counts[y]
+        for x in range(len(row)):
+            out[x] = row[x] * EIGHT_BIT_STEP
+    return counts
 
 
 def to_levels(pixels: np.ndarray | InputError) -> np.ndarray:

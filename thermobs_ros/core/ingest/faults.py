@@ -1,5 +1,7 @@
 """Blindness that shows in one picture: clipped levels, or nothing but noise and the lens's own shading."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -53,7 +55,8 @@ class FaultFinder:
 
 
 def _faults_of(counts: np.ndarray, is_eight_bit: bool, saturated_fraction: float) -> frozenset[Reason]:
-    stride = max(min(counts.shape) // _SAMPLED_SIDE - 2, 1)
+    side_px = max(min(counts.shape), math.isqrt(counts.size * 3 // 4))  # a wide picture needs no more samples
+    stride = max(side_px // _SAMPLED_SIDE - 2, 1)
     sample = np.ascontiguousarray(counts[::stride, ::stride])
     reasons = _clipping(counts, sample, is_eight_bit, saturated_fraction)
     if Reason.SATURATED not in reasons and _is_featureless(sample, EIGHT_BIT_STEP if is_eight_bit else 0):

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from thermobs_ros.core.arrays import BASE, LEFT, RIGHT, TOP, greatest_first, next_overlap, norm
 from thermobs_ros.core.geometry.lines import (
     BASE_X,
     BASE_Y,
@@ -14,7 +15,7 @@ from thermobs_ros.core.geometry.lines import (
     lean_of,
     separation,
 )
-from thermobs_ros.core.kernel import kernel
+from thermobs_ros.core.kernel import inner_kernel, kernel
 from thermobs_ros.core.track.rows import DOUBT_PX, MISSED_FRAMES, SIGHTINGS, SLIDE
 
 NO_MATCH = 1e6
@@ -35,42 +36,44 @@ _VOTE_PX, _MOST_SHIFT_PX = 3.0, 120.0
 @kernel
 def sideways_costs(tracks: np.ndarray, lines: np.ndarray, gate_px: float) -> np.ndarray:
     """(tracks, lines) costs. Each gate is long the way that the track would slide if its depth were wrong."""
-    costs = np.full((len(tracks), len(lines)), NO_MATCH, np.float32)
-    lefts = np.minimum(lines[:, TOP_X], lines[:, BASE_X]) - lines[:, WIDTH]
-    rights = np.maximum(lines[:, TOP_X], lines[:, BASE_X]) + lines[:, WIDTH]
-    tops, bases = lines[:, TOP_Y].copy(), lines[:, BASE_Y].copy()
-    is_near, slid = np.empty(len(lines), np.bool_), np.empty(LINE_FIELDS)
-    for row, track in enumerate(tracks):
-        slide = track[SLIDE:]
-        noise_px = np.hypot(gate_px / _GATE_SIGMAS + _NOISE_PER_WIDTH * track[WIDTH], track[DOUBT_PX])
-        reach_x = _GATE_SIGMAS * (noise_px + max(abs(slide[TOP_X]), abs(slide[BASE_X])))
-        reach_y = _GATE_SIGMAS * max(abs(slide[TOP_Y]), abs(slide[BASE_Y]))
-        left, right = (
-            np.float32(min(track[TOP_X], track[BASE_X]) - reach_x),
-            np.float32(max(track[TOP_X], track[BASE_X]) + reach_x),
-        )
-        top, base = np.float32(track[TOP_Y] - reach_y), np.float32(track[BASE_Y] + reach_y)
-        for column in range(len(lines)):  # with no branch, so that it vectorises
-            is_beside = (rights[column] >= left) & (lefts[column] <= right)
-            is_near[column] = is_beside & (tops[column] < base) & (bases[column] > top)
-        for column in range(len(lines)):
-            if is_near[column]:
-                costs[row, column] = _cost(track, lines[column], noise_px, slid)
+    costs, boxes = np.full((len(tracks), len(lines)), NO_MATCH, np.float32), np.empty((4, len(lines)), np.float32)
+    for column, line in enumerate(lines):
+        boxes[LEFT, column] = min(line[TOP_X], line[BASE_X]) - line[WIDTH]
+        boxes[RIGHT, column] = max(line[TOP_X], line[BASE_X]) + line[WIDTH]
+        boxes[TOP, column], boxes[BASE, column] = line[TOP_Y], line[BASE_Y]
+    _fill_costs(tracks, lines, gate_px, boxes, np.empty(LINE_FIELDS), costs)
     return costs
 
 
-@kernel
+@inner_kernel
+def _fill_costs(
+    tracks: np.ndarray, lines: np.ndarray, gate_px: float, boxes: np.ndarray, slid: np.ndarray, costs: np.ndarray
+) -> None:
+    for row, track in enumerate(tracks):
+        slide = track[SLIDE:]
+        noise_px = norm(gate_px / _GATE_SIGMAS + _NOISE_PER_WIDTH * track[WIDTH], track[DOUBT_PX])
+        reach_x = _GATE_SIGMAS * (noise_px + max(abs(slide[TOP_X]), abs(slide[BASE_X])))
+        reach_y = _GATE_SIGMAS * max(abs(slide[TOP_Y]), abs(slide[BASE_Y]))
+        left, right = min(track[TOP_X], track[BASE_X]) - reach_x, max(track[TOP_X], track[BASE_X]) + reach_x
+        gate = left, right, track[TOP_Y] - reach_y, track[BASE_Y] + reach_y
+        column = next_overlap(boxes, 0, len(lines), gate)
+        while column < len(lines):
+            costs[row, column] = _cost(track, lines[column], noise_px, slid)
+            column = next_overlap(boxes, column + 1, len(lines), gate)
+
+
+@inner_kernel
 def slide_to(track: np.ndarray, line: np.ndarray, noise_px: float, slid: np.ndarray) -> tuple[float, float]:
     """Fill `slid` with the track at the depth that best explains the line. Gives the sideways miss and its sigma."""
     slide = track[SLIDE:]
     slide_px = (slide[TOP_X] + slide[BASE_X] - lean_of(track) * (slide[TOP_Y] + slide[BASE_Y])) / 2
-    off_px, sigma_px = separation(track, line)[0], np.hypot(noise_px, slide_px)
+    off_px, sigma_px = separation(track, line)[0], norm(noise_px, slide_px)
     for field in range(LINE_FIELDS):
         slid[field] = track[field] + (slide[field] * off_px * slide_px / sigma_px**2 if field <= BASE_Y else 0)
     return off_px, sigma_px
 
 
-@kernel
+@inner_kernel
 def _cost(track: np.ndarray, line: np.ndarray, noise_px: float, slid: np.ndarray) -> float:
     off_px, sigma_px = slide_to(track, line, noise_px, slid)
     if abs(off_px) > _GATE_SIGMAS * sigma_px:
@@ -102,11 +105,15 @@ def _cost(track: np.ndarray, line: np.ndarray, noise_px: float, slid: np.ndarray
 @kernel
 def match(costs: np.ndarray) -> np.ndarray:
     """One to one, cheapest pair first. Gives each row's column, or -1."""
-    flat = costs.reshape(-1)
-    pairs = np.flatnonzero(flat < NO_MATCH / 2)
+    flat, count = costs.reshape(-1), 0
+    pairs, merits = np.empty(len(flat), np.int64), np.empty(len(flat), np.float32)
+    for pair in range(len(flat)):
+        if flat[pair] < NO_MATCH / 2:
+            pairs[count], merits[count] = pair, -flat[pair]
+            count += 1
     matches, is_taken = np.full(costs.shape[0], -1, np.int64), np.zeros(costs.shape[1], np.bool_)
-    for pair in pairs[np.argsort(flat[pairs])]:
-        row, column = divmod(pair, costs.shape[1])
+    for index in greatest_first(merits[:count]):
+        row, column = divmod(pairs[index], costs.shape[1])
         if matches[row] < 0 and not is_taken[column]:
             matches[row], is_taken[column] = column, True
     return matches
@@ -119,7 +126,7 @@ def common_shift_px(tracks: np.ndarray, lines: np.ndarray) -> float:
     Under an empty sky, corners have nothing to hold on to, or hold on to the sensor's own pattern.
     """
     shifts, weights = [0.0], [0.0]
-    for index in np.argsort(-tracks[:, STRENGTH])[:_VOTERS]:
+    for index in greatest_first(tracks[:, STRENGTH].astype(np.float32))[:_VOTERS]:
         track = tracks[index]
         for line in lines[: 2 * _VOTERS]:
             shift_px, shared_rows = separation(track, line)
@@ -142,7 +149,7 @@ def common_shift_px(tracks: np.ndarray, lines: np.ndarray) -> float:
     return best_px
 
 
-@kernel
+@inner_kernel
 def _heights(a: np.ndarray, b: np.ndarray) -> tuple[float, float]:
     first, second = max(a[BASE_Y] - a[TOP_Y], 1.0), max(b[BASE_Y] - b[TOP_Y], 1.0)
     return min(first, second), max(first, second)

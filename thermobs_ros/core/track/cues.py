@@ -7,7 +7,8 @@ Each measure has its own unknown noise, so one that fits badly loses its say.
 
 import numpy as np
 
-from thermobs_ros.core.kernel import kernel
+from thermobs_ros.core.arrays import norm
+from thermobs_ros.core.kernel import inner_kernel
 from thermobs_ros.core.track import sightings as past
 from thermobs_ros.core.track.sightings import (
     ABOVE,
@@ -26,7 +27,8 @@ SIDEWAYS, TOP_RISE, BASE_FALL, HEIGHT, GIRTH, SWING = range(6)
 CUES = 6
 VALUE, SIGMA, MISFIT = range(3)  # the last is the scatter over the least that can be expected
 UNMEASURED = 1e3
-_SLOPE, _BEHIND, _BESIDE, _DRIFT = range(4)
+_SLOPE, _BEHIND, _BESIDE, _DRIFT, _WEIGHT, _LEVER, _SHRINK, _MISS = range(8)  # the last four are the fit's own
+SERIES_FIELDS = 8
 _ROUNDS = 4
 _SIDEWAYS_NOISE_PX, _END_NOISE_PX = 0.25, 0.7
 _END_WANDER_PX = 0.7  # the ends of a faint line creep outwards as it nears, which no averaging removes
@@ -34,7 +36,7 @@ _RESOLVED_PX, _BLUR_PX = 3.5, 1.6
 _WIDTH_WANDER, _FLUX_WANDER = 0.04, 0.08  # shares; contrast also changes with the background and the camera's gain
 
 
-@kernel
+@inner_kernel
 def measure_cues(
     sightings: np.ndarray,
     views: np.ndarray,
@@ -42,9 +44,11 @@ def measure_cues(
     travel_sigma_rad: float,
     pixel_rad: float,
     is_low: bool,
-) -> np.ndarray:
-    """A VALUE and a SIGMA for each cue. `belief` is the inverse distance so far and its sigma."""
-    cues, series, now = np.zeros((CUES, 3)), np.empty((len(views), 4)), views[-1]
+    series: np.ndarray,
+    cues: np.ndarray,
+) -> None:
+    """Fill a row of `cues` for each. `belief` is the inverse distance so far and its sigma. `series` is scratch."""
+    cues[:], now = 0, views[-1]
     width_rad, tall = sightings[-1, past.WIDTH_RAD], max(now[TOP_UP] - now[BASE_UP], pixel_rad)
     lean, middle = (now[TOP_LEFT] - now[BASE_LEFT]) / tall, (now[TOP_UP] + now[BASE_UP]) / 2
     is_cut = sightings[-1, past.IS_TOP_CUT] + sightings[-1, past.IS_BASE_CUT] > 0
@@ -75,7 +79,7 @@ def measure_cues(
                 row[_SLOPE], row[_DRIFT] = view[TOP_UP] - view[BASE_UP], 0
             elif cue == GIRTH:
                 sharp_rad = np.sqrt(max(sighting[past.WIDTH_RAD] ** 2 - (_BLUR_PX * pixel_rad) ** 2, pixel_rad**2))
-                row[_SLOPE] = (sharp_rad if is_resolved else sighting[past.FLUX]) * np.hypot(1, view[TOP_LEFT])
+                row[_SLOPE] = (sharp_rad if is_resolved else sighting[past.FLUX]) * norm(1, view[TOP_LEFT])
                 row[_DRIFT] = 0
             else:
                 vanishing_left = now[BASE_LEFT] - lean * now[BASE_UP]
@@ -98,18 +102,17 @@ def measure_cues(
         cues[cue, VALUE], cues[cue, SIGMA], cues[cue, MISFIT] = _fit(
             series[:count], belief[0] * (cue != SWING), noise, wander, skew
         )
-    return cues
 
 
-@kernel
+@inner_kernel
 def _fit(
     series: np.ndarray, inverse: float, least_noise: float, wander: float, skew: float
 ) -> tuple[float, float, float]:
     """Robust Gauss-Newton. The sigma holds the noise, and the errors that more samples do not lessen."""
     count = len(series)
-    lowest, highest = -0.7 / max(series[:, _BEHIND].max(), 1e-6), 0.7 / max(-series[:, _BEHIND].min(), 1e-6)
+    lowest, highest = -0.7 / max(max(series[:, _BEHIND]), 1e-6), 0.7 / max(-min(series[:, _BEHIND]), 1e-6)
     inverse = min(max(inverse, lowest), highest)
-    weights, levers, shrinks, misses = np.ones(count), np.empty(count), np.empty(count), np.empty(count)
+    weights, levers, shrinks, misses = series[:, _WEIGHT], series[:, _LEVER], series[:, _SHRINK], series[:, _MISS]
     slope_now, noise, spread, mean_lever = series[-1, _SLOPE], least_noise, 0.0, 0.0
     for done in range(_ROUNDS):
         roots = 0.0
@@ -118,7 +121,7 @@ def _fit(
             slope = (slope_now + inverse * row[_BESIDE]) * shrinks[index]
             levers[index], misses[index] = (row[_BESIDE] - slope * row[_BEHIND]) * shrinks[index], row[_SLOPE] - slope
             roots += np.sqrt(abs(misses[index]))
-        noise = np.hypot(1.5 * (roots / count) ** 2, least_noise * np.sqrt(0.3 + 2 / count))
+        noise = norm(1.5 * (roots / count) ** 2, least_noise * np.sqrt(0.3 + 2 / count))
         total = mixed = squared = pull_now = pull = 0.0
         for index in range(count):
             weights[index] = weight = 1 / (noise**2 + series[index, _DRIFT] ** 2 + (done > 0) * misses[index] ** 2 / 3)

@@ -1,10 +1,13 @@
 """What a track's sightings say of it: its depth, whether it stands up, and whether it is a solid thing."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+from thermobs_ros.core.arrays import dot
 from thermobs_ros.core.geometry.lines import BASE_X, BASE_Y, TAPER, TOP_X, TOP_Y, WIDTH
-from thermobs_ros.core.kernel import kernel
-from thermobs_ros.core.track.cues import MISFIT, SIDEWAYS, SIGMA, measure_cues
+from thermobs_ros.core.kernel import inner_kernel, kernel
+from thermobs_ros.core.track.cues import CUES, MISFIT, SERIES_FIELDS, SIDEWAYS, SIGMA, measure_cues
 from thermobs_ros.core.track.depth import discount_hidden_base, inverse_distance
 from thermobs_ros.core.track.rows import (
     INVERSE,
@@ -20,13 +23,14 @@ from thermobs_ros.core.track.sightings import (
     BASE_LEFT,
     BASE_UP,
     IS_TOP_CUT,
+    MOST_SIGHTINGS,
     TIME_S,
     TOP_LEFT,
     TOP_UP,
-    dot,
+    VIEW_FIELDS,
     drop_oldest,
+    fill_views,
     sight_axes,
-    views_of,
 )
 from thermobs_ros.core.track.standing import standing_evidence
 
@@ -43,21 +47,41 @@ _FADING = 0.9  # of the evidence, with each sighting in which the ground does no
 _PLUMB_RAD = np.radians(2.5)
 
 
+class Scratch(NamedTuple):
+    """Room for judging one track, so that no arrays are made for each."""
+
+    vectors: np.ndarray
+    views: np.ndarray
+    series: np.ndarray
+    cues: np.ndarray
+
+
 @kernel
-def judge(track: np.ndarray, sightings: np.ndarray, view: LevelView, prior: tuple[float, float]) -> None:
-    level_axes, axes, ground = np.empty((3, 3)), np.empty((3, 3)), np.empty(3)
-    ray = np.array((track[TOP_X] + track[BASE_X], track[TOP_Y] + track[BASE_Y], 2 * view.focal_px))
+def new_scratch() -> Scratch:
+    views, series = np.empty((MOST_SIGHTINGS, VIEW_FIELDS)), np.empty((MOST_SIGHTINGS, SERIES_FIELDS))
+    return Scratch(np.empty((8, 3)), views, series, np.empty((CUES, 3)))
+
+
+@inner_kernel
+def judge(
+    track: np.ndarray, sightings: np.ndarray, view: LevelView, prior: tuple[float, float], scratch: Scratch
+) -> None:
+    vectors, views, cues = scratch.vectors, scratch.views[: len(sightings)], scratch.cues
+    level_axes, axes, ground, ray = vectors[:3], vectors[3:6], vectors[6], vectors[7]
+    ray[0], ray[1], ray[2] = track[TOP_X] + track[BASE_X], track[TOP_Y] + track[BASE_Y], 2 * view.focal_px
     sight_axes(ray, view.up, level_axes)
     for j in range(3):
         ground[j] = dot(level_axes[j], view.ground)
         for k in range(3):
             axes[j, k] = dot(view.rotation[k], level_axes[j])
-    views = views_of(sightings, axes)
+    fill_views(sightings, axes, views)
     now, belief = views[-1], (track[INVERSE], track[INVERSE_SIGMA])
     is_high = now[TOP_UP] > _ABOVE_HORIZON + view.up_sigma_rad / 2 + track[WIDTH] / view.focal_px
     is_tested = view.is_ground_streaming and not is_high
     for _ in range(2):
-        cues = measure_cues(sightings, views, belief, view.travel_sigma_rad, 1 / view.focal_px, is_tested)
+        measure_cues(
+            sightings, views, belief, view.travel_sigma_rad, 1 / view.focal_px, is_tested, scratch.series, cues
+        )
         if cues[SIDEWAYS, MISFIT] < _MOST_MISFIT or len(sightings) <= _FEWEST_SIGHTINGS:
             break
         # No fixed thing explains them all, so the track has passed from one line to another. The newer half is kept.
@@ -92,7 +116,7 @@ def judge(track: np.ndarray, sightings: np.ndarray, view: LevelView, prior: tupl
     track[IS_SOLID] = (is_ranged or has_lasted) and is_upright and (is_plumb or track[IS_SOLID] > 0)
 
 
-@kernel
+@inner_kernel
 def _weigh(track: np.ndarray, evidence: float) -> None:
     if track[INVERSE_SIGMA] > _PROVING_DOUBT * track[INVERSE]:  # its cues are at odds, or say too little
         evidence = min(evidence, -_SUSPECT)
@@ -103,7 +127,7 @@ def _weigh(track: np.ndarray, evidence: float) -> None:
         track[STANCE] = 0
 
 
-@kernel
+@inner_kernel
 def _cannot_wait(track: np.ndarray, sightings: np.ndarray, now: np.ndarray, view: LevelView, is_ranged: bool) -> bool:
     """Whether a line that is neither proved nor disproved is taken to stand."""
     if not view.is_ground_streaming:
@@ -123,7 +147,7 @@ def _cannot_wait(track: np.ndarray, sightings: np.ndarray, now: np.ndarray, view
     return _is_near_path(sightings, now, view) and not is_suspect
 
 
-@kernel
+@inner_kernel
 def _is_near_path(sightings: np.ndarray, now: np.ndarray, view: LevelView) -> bool:
     below_rad = min(dot(view.travel, view.up), 0) - now[TOP_UP]
     return sightings[-1, IS_TOP_CUT] > 0 or below_rad < _NEAR_PATH

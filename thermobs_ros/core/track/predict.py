@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from thermobs_ros.core.arrays import dot, norm
 from thermobs_ros.core.geometry.lines import BASE_X, BASE_Y, TOP_X, TOP_Y, WIDTH
 from thermobs_ros.core.kernel import kernel
 from thermobs_ros.core.track.rows import DOUBT_PX, INVERSE, INVERSE_SIGMA, SLIDE, UNSEEN_S, LevelView
-from thermobs_ros.core.track.sightings import dot, sight_axes
+from thermobs_ros.core.track.sightings import sight_axes
 
 _DEPTH_DOUBT = 0.08  # at least, as a share: a pole may sway, and the speed may be a little out
 _UNAIDED_DEPTH_DOUBT = 0.2  # the speed is then taken as steady
@@ -34,7 +35,7 @@ def predict(tracks: np.ndarray, before: LevelView, after: LevelView) -> None:
         ahead, aside = dot(axes[0], step), dot(axes[1], step)
         most = _MOST_NEARING / max(ahead, 1e-9)
         inverse = min(track[INVERSE], most)
-        nearer = min(inverse + np.hypot(track[INVERSE_SIGMA], depth_doubt * inverse), 1.2 * most)
+        nearer = min(inverse + norm(track[INVERSE_SIGMA], depth_doubt * inverse), 1.2 * most)
         for x, y in ((TOP_X, TOP_Y), (BASE_X, BASE_Y)):
             ray[0], ray[1] = track[x] / before.focal_px, track[y] / before.focal_px
             for sign, tried in ((1, nearer), (-1, inverse)):
@@ -44,7 +45,7 @@ def predict(tracks: np.ndarray, before: LevelView, after: LevelView) -> None:
                 track[x], track[y] = dot(turn[0], moved) * scale, dot(turn[1], moved) * scale
                 track[SLIDE + x] += sign * track[x]
                 track[SLIDE + y] += sign * track[y]
-        growth = 1 / np.hypot(1 - inverse * ahead, inverse * aside)
+        growth = 1 / norm(1 - inverse * ahead, inverse * aside)
         track[INVERSE], track[INVERSE_SIGMA] = inverse * growth, track[INVERSE_SIGMA] * growth**2
         track[WIDTH] += max(track[WIDTH] - _BLUR_PX, 0) * (growth - 1)
         off_course_rad = abs(inverse) * length * after.travel_sigma_rad

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from thermobs_ros.core.kernel import kernel
+from thermobs_ros.core.arrays import dot
+from thermobs_ros.core.kernel import inner_kernel
 
 MOST_SIGHTINGS = 32
 # PLACE, TOP and BASE start three columns each. FLUX is the width times the contrast.
@@ -10,24 +11,28 @@ TIME_S, DRIFT_RAD, PLACE, TOP, BASE, WIDTH_RAD, FLUX, IS_TOP_CUT, IS_BASE_CUT = 
 SIGHTING_FIELDS = 15
 # Along the level line of sight: where the camera was, and the ends' slopes to the left and up.
 BEHIND, TO_LEFT, ABOVE, TOP_LEFT, TOP_UP, BASE_LEFT, BASE_UP, TURN_DOUBT, IS_USABLE = range(9)
-_VIEW_FIELDS = 9
+VIEW_FIELDS = 9
 _WINDOW_S = 8.0
 _LEAST_COSINE = 0.3  # older lines of sight, too far round from the present one, are left out
 _STEEPEST_SINE = 0.85
 
 
-@kernel
+@inner_kernel
 def make_room(sightings: np.ndarray, count: int, now_s: float) -> int:
     """Drop the oldest if it is stale, or else, when full, the one that leaves the smallest gap. Returns the count."""
     dropped = 0
     if not count or now_s - sightings[0, TIME_S] <= _WINDOW_S:
         if count < MOST_SIGHTINGS:
             return count
-        dropped = 1 + int(np.argmin(sightings[2:count, TIME_S] - sightings[: count - 2, TIME_S]))
+        least_s = _WINDOW_S + 1
+        for row in range(1, count - 1):
+            gap_s = sightings[row + 1, TIME_S] - sightings[row - 1, TIME_S]
+            if gap_s < least_s:
+                least_s, dropped = gap_s, row
     return dropped + drop_oldest(sightings[dropped:count], 1)
 
 
-@kernel
+@inner_kernel
 def drop_oldest(sightings: np.ndarray, count: int) -> int:
     """Returns how many are left."""
     for row in range(len(sightings) - count):
@@ -36,12 +41,7 @@ def drop_oldest(sightings: np.ndarray, count: int) -> int:
     return len(sightings) - count
 
 
-@kernel
-def dot(a: np.ndarray, b: np.ndarray) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-
-
-@kernel
+@inner_kernel
 def sight_axes(ray: np.ndarray, up: np.ndarray, axes: np.ndarray) -> None:
     """Fill `axes` with ahead, left and up. An upright thing is equally far ahead all along it."""
     sine = dot(ray, up) / np.sqrt(dot(ray, ray))
@@ -57,12 +57,13 @@ def sight_axes(ray: np.ndarray, up: np.ndarray, axes: np.ndarray) -> None:
         axes[row, 0], axes[row, 1], axes[row, 2] = x / size, y / size, z / size
 
 
-@kernel
-def views_of(sightings: np.ndarray, axes: np.ndarray) -> np.ndarray:
+@inner_kernel
+def fill_views(sightings: np.ndarray, axes: np.ndarray, views: np.ndarray) -> None:
     """A row for each sighting. The last is the present one."""
-    views, now = np.zeros((len(sightings), _VIEW_FIELDS)), sightings[-1]
+    now = sightings[-1]
     for index, sighting in enumerate(sightings):
         view = views[index]
+        view[:] = 0
         for axis in range(3):
             view[BEHIND + axis] = dot(axes[axis], now[PLACE:]) - dot(axes[axis], sighting[PLACE:])
         top_ahead, base_ahead = dot(axes[0], sighting[TOP:]), dot(axes[0], sighting[BASE:])
@@ -75,4 +76,3 @@ def views_of(sightings: np.ndarray, axes: np.ndarray) -> np.ndarray:
             view[BASE_LEFT] = dot(axes[1], sighting[BASE:]) / base_ahead
             view[BASE_UP] = dot(axes[2], sighting[BASE:]) / base_ahead
             view[IS_USABLE] = view[TOP_UP] > view[BASE_UP] + 1e-4
-    return views

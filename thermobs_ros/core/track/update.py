@@ -3,10 +3,10 @@
 import numpy as np
 
 from thermobs_ros.core.geometry.lines import BASE_X, BASE_Y, CONTRAST, LINE_FIELDS, TAPER, TOP_X, TOP_Y, WIDTH, lean_of
-from thermobs_ros.core.kernel import kernel
+from thermobs_ros.core.kernel import inner_kernel, kernel
 from thermobs_ros.core.track import sightings as past
 from thermobs_ros.core.track.association import slide_to
-from thermobs_ros.core.track.judge import judge
+from thermobs_ros.core.track.judge import judge, new_scratch
 from thermobs_ros.core.track.rows import (
     DOUBT_PX,
     INVERSE,
@@ -20,9 +20,7 @@ from thermobs_ros.core.track.rows import (
     UNSEEN_S,
     LevelView,
 )
-from thermobs_ros.core.track.sightings import (
-    make_room,
-)
+from thermobs_ros.core.track.sightings import make_room
 
 # What is known of a new line, as one over the time in which the aircraft would cover its distance.
 _NEARNESS_HZ, _NEARNESS_SIGMA_HZ = 0.08, 0.25
@@ -38,7 +36,7 @@ def absorb(
     tracks: np.ndarray, pasts: np.ndarray, lines: np.ndarray, cuts: np.ndarray, matches: np.ndarray, view: LevelView
 ) -> None:
     """Update, in place, each track that has a line. A new track is all zeros but for its id and slot."""
-    slid = np.empty(LINE_FIELDS)
+    slid, scratch = np.empty(LINE_FIELDS), new_scratch()
     prior = _NEARNESS_HZ / max(view.speed, _SLOWEST), _NEARNESS_SIGMA_HZ / max(view.speed, _SLOWEST)
     for index, track in enumerate(tracks):
         if matches[index] < 0:
@@ -54,10 +52,10 @@ def absorb(
         count = make_room(sightings, count, view.time_s) + 1
         track[KEPT_SIGHTINGS] = count
         _record(line, cuts[matches[index]], view, sightings[count - 1])
-        judge(track, sightings[:count], view, prior)
+        judge(track, sightings[:count], view, prior, scratch)
 
 
-@kernel
+@inner_kernel
 def _place(track: np.ndarray, line: np.ndarray, slid: np.ndarray) -> None:
     top, base, lean, width_px = float(line[TOP_Y]), float(line[BASE_Y]), float(lean_of(line)), float(line[WIDTH])
     taper = float(line[TAPER])
@@ -82,7 +80,7 @@ def _place(track: np.ndarray, line: np.ndarray, slid: np.ndarray) -> None:
     track[SLIDE:] = 0
 
 
-@kernel
+@inner_kernel
 def _record(line: np.ndarray, cuts: np.ndarray, view: LevelView, sighting: np.ndarray) -> None:
     for end, (x, y) in ((past.TOP, (TOP_X, TOP_Y)), (past.BASE, (BASE_X, BASE_Y))):
         size = np.sqrt(line[x] ** 2 + line[y] ** 2 + view.focal_px**2)

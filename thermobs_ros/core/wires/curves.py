@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
-from thermobs_ros.core.kernel import kernel
+from thermobs_ros.core.arrays import greatest_first, halved, median_of
+from thermobs_ros.core.kernel import inner_kernel, kernel
 from thermobs_ros.core.wires import seeds as seed
 from thermobs_ros.core.wires.trace import CONTRAST, EVIDENCE, STEP_PX, X, Y, follow, smoothed
 
@@ -14,6 +14,7 @@ _FEWEST_STEPS = 6
 _LEAST_STRENGTH = 6.0
 _COVERED_SHARE = 0.7
 _MASK_CELL_PX = 2
+_TILES, _TILE_PX, _CROWDING = 16, 128, 0.15
 _FAR_OFF_AXIS_PX = 6.0
 ON_AXIS_PX = 1.5
 
@@ -72,11 +73,11 @@ def find_curves(image: np.ndarray, quantum_counts: float, effort: Effort, look: 
         if min(image.shape) < seed.BAND_PX * (2 if level else 1):
             break
         if level:
-            rows, columns = (side // 2 for side in image.shape)
-            image = cv2.resize(image[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
+            image = halved(image)
         floor = 0.25 * quantum_counts  # compressed video can be flat to the last bit
         seeds = seed.find_seeds(image, floor, look % effort.band_step * seed.BAND_PX, effort.band_step, effort.block_px)
-        points, found = _trace_all(image, _in_turn(seeds), floor, effort.most_steps >> 2 * level, finer, 2**level)
+        seeds = seeds.take(_in_turn(seeds), axis=0)
+        points, found = _trace_all(image, seeds, floor, effort.most_steps >> 2 * level, finer, 2**level)
         curves += [
             Curve(image, 2**level, points[int(first) : int(end)], *measures) for first, end, *measures in found.tolist()
         ]
@@ -85,14 +86,13 @@ def find_curves(image: np.ndarray, quantum_counts: float, effort: Effort, look: 
 
 @kernel
 def _in_turn(seeds: np.ndarray) -> np.ndarray:
-    """Strongest first, but those with few neighbours sooner: busy ground must not starve a faint wire in the sky."""
-    priority = np.abs(seeds[:, seed.EVIDENCE])
-    tiles = (seeds[:, seed.Y] // 128).astype(np.int64) % 16 * 16 + (seeds[:, seed.X] // 128).astype(np.int64) % 16
-    taken = np.zeros(256)
-    for index in np.argsort(-priority):
-        priority[index] /= 1 + 0.15 * taken[tiles[index]]
-        taken[tiles[index]] += 1
-    return seeds[np.argsort(-priority)]
+    """The strongest come first, but those with few neighbours sooner: busy ground must not starve a faint wire."""
+    priority, taken = np.abs(seeds[:, seed.EVIDENCE]), np.zeros((_TILES, _TILES))
+    for index in greatest_first(priority):
+        tile = int(seeds[index, seed.Y]) // _TILE_PX % _TILES, int(seeds[index, seed.X]) // _TILE_PX % _TILES
+        priority[index] /= 1 + _CROWDING * taken[tile]
+        taken[tile] += 1
+    return greatest_first(priority)
 
 
 @kernel
@@ -119,7 +119,7 @@ def _trace_all(
         strength = own[:, EVIDENCE].sum() / np.sqrt(len(own) + 1.0)
         if len(own) < _FEWEST_STEPS or strength < _LEAST_STRENGTH:
             continue
-        contrast, curve = sign * max(np.median(own[:, CONTRAST]), noise_floor), smoothed(own)
+        contrast, curve = sign * max(median_of(own[:, CONTRAST].copy()), noise_floor), smoothed(own)
         if _claim(curve, taken, mark) and _outdoes(curve, contrast, finer, scale):
             for index in range(len(curve)):
                 points[point_count + index, X], points[point_count + index, Y] = curve[index, X], curve[index, Y]
@@ -130,12 +130,12 @@ def _trace_all(
     return points, curves[:curve_count]
 
 
-@kernel
+@inner_kernel
 def _off_axis_px(curve: np.ndarray) -> float:
-    return min(curve[:, X].max() - curve[:, X].min(), curve[:, Y].max() - curve[:, Y].min(), _FAR_OFF_AXIS_PX)
+    return min(max(curve[:, X]) - min(curve[:, X]), max(curve[:, Y]) - min(curve[:, Y]), _FAR_OFF_AXIS_PX)
 
 
-@kernel
+@inner_kernel
 def _claim(curve: np.ndarray, taken: np.ndarray, mark: int) -> bool:
     """Mark a curve's pixels. False if it repeats curves that were marked before."""
     rows, columns = taken.shape
@@ -153,7 +153,7 @@ def _claim(curve: np.ndarray, taken: np.ndarray, mark: int) -> bool:
     return covered < _COVERED_SHARE * len(curve)
 
 
-@kernel
+@inner_kernel
 def _outdoes(curve: np.ndarray, contrast: float, finer: np.ndarray, scale: int) -> bool:
     """A wire has most contrast at the level that fits its width. Notes the curve for the coarser levels."""
     covered, shrink = 0, scale / _MASK_CELL_PX
@@ -164,7 +164,10 @@ def _outdoes(curve: np.ndarray, contrast: float, finer: np.ndarray, scale: int) 
             y = (curve[index, Y] + share * (curve[index + 1, Y] - curve[index, Y]) + 0.5) * shrink
             column, row = min(max(int(x), 1), finer.shape[1] - 2), min(max(int(y), 1), finer.shape[0] - 2)
             if not along and scale > 1:
-                covered += (finer[row - 1 : row + 2, column - 1 : column + 2] / contrast).max() > 0.8
+                is_matched = False
+                for near in range(9):
+                    is_matched |= finer[row - 1 + near // 3, column - 1 + near % 3] / contrast > 0.8
+                covered += is_matched
             elif (along + 2 < STEP_PX * shrink and along > 1) or scale == 1:
                 finer[row, column] = contrast
     return covered < _COVERED_SHARE * (len(curve) - 1)

@@ -6,8 +6,8 @@ A wire is long, so it need only be met once: a quick search reads every fourth b
 import cv2
 import numpy as np
 
-from thermobs_ros.core.candidates.ridge_map import PAD_CELLS, ridge_evidence
-from thermobs_ros.core.kernel import kernel
+from thermobs_ros.core.candidates.ridge_map import EVIDENCE_STEPS, PAD_CELLS, ridge_evidence
+from thermobs_ros.core.kernel import inner_kernel, kernel
 from thermobs_ros.core.wires.trace import steady_slope
 
 X, Y, HEADING, EVIDENCE = range(4)  # EVIDENCE is signed, and HEADING turns from +x towards +y
@@ -16,7 +16,7 @@ _CELL_PX = 4
 _BAND_CELLS = BAND_PX // _CELL_PX
 _SLOPE_STEP = 0.08  # columns for each row; it leaves a band's ends 0.6 px off at worst
 _SLOPES_EACH_SIDE = 4
-_CELL_SLOPE = (2 * _SLOPES_EACH_SIDE + 1) * _SLOPE_STEP  # that of cells which lean
+_SLOPES_EACH_LEAN = 2 * _SLOPES_EACH_SIDE + 1
 _LEAST_EVIDENCE = 8.0
 
 
@@ -43,7 +43,7 @@ def find_seeds(image: np.ndarray, noise_floor: float, first_px: int, band_step: 
 def _seeds_in(bands: np.ndarray, starts: np.ndarray, noise_floor: float, block_px: int) -> np.ndarray:
     columns = bands.shape[1]
     seeds, count = np.empty((len(starts) * (columns // block_px + 1), 4), np.float32), 0
-    best, slopes, total = np.empty(columns, np.float32), np.empty(columns, np.float32), np.empty(columns, np.float32)
+    best, slopes, total = np.empty(columns, np.int16), np.empty(columns, np.int16), np.empty(columns, np.int16)
     for band in range(len(starts)):
         best[:] = 0
         rows = bands[band * BAND_PX : (band + 1) * BAND_PX]
@@ -51,22 +51,27 @@ def _seeds_in(bands: np.ndarray, starts: np.ndarray, noise_floor: float, block_p
         for lean in range(-1, 2):
             evidence = ridge_evidence(_leaning_cells(rows, ramps, lean), noise_floor)
             for step in range(-_SLOPES_EACH_SIDE, _SLOPES_EACH_SIDE + 1):
-                slope = np.float32(lean * _CELL_SLOPE + step * _SLOPE_STEP)
-                _sum_along(evidence, slope, total)
-                for x in range(columns):  # with no branch, so that it vectorises
-                    is_better = abs(total[x]) > abs(best[x])
-                    slopes[x] = slope if is_better else slopes[x]
-                    best[x] = total[x] if is_better else best[x]
+                slope_steps = lean * _SLOPES_EACH_LEAN + step
+                _sum_along(evidence, slope_steps * _SLOPE_STEP, total)
+                _keep_best(total, np.int16(slope_steps), best, slopes)
         for first in range(0, columns, block_px):
-            at = first
-            for x in range(first, min(first + block_px, columns)):
-                at = x if abs(best[x]) > abs(best[at]) else at
-            if abs(best[at]) > _LEAST_EVIDENCE:
-                seed = seeds[count]
-                seed[X], seed[Y] = at, starts[band] + (BAND_PX - 1) / 2
-                seed[HEADING], seed[EVIDENCE] = np.arctan2(1.0, slopes[at]), best[at]
+            at, size, block = first, 0, best[first : first + block_px]
+            for x in range(len(block)):
+                at, size = first + x if abs(block[x]) > size else at, max(size, abs(block[x]))
+            if size > _LEAST_EVIDENCE * EVIDENCE_STEPS:
+                seeds[count, X], seeds[count, Y] = at, starts[band] + (BAND_PX - 1) / 2
+                seeds[count, HEADING] = np.arctan2(1.0, slopes[at] * _SLOPE_STEP)
+                seeds[count, EVIDENCE] = best[at] / EVIDENCE_STEPS
                 count += 1
     return seeds[:count]
+
+
+@inner_kernel
+def _keep_best(total: np.ndarray, slope_steps: np.int16, best: np.ndarray, slopes: np.ndarray) -> None:
+    for x in range(len(total)):  # with no branch, so that it vectorises
+        new, old, old_slope = total[x], best[x], slopes[x]
+        is_better = max(new, np.int16(-new)) > max(old, np.int16(-old))
+        slopes[x], best[x] = slope_steps if is_better else old_slope, new if is_better else old
 
 
 @kernel
@@ -76,9 +81,12 @@ def _ramps(band: np.ndarray) -> np.ndarray:
     for row in band[BAND_PX // 4 : -BAND_PX // 4]:
         for x in range(len(mean)):
             mean[x] += np.float32(row[x]) * np.float32(2 / BAND_PX)
-    for x in range(5, len(mean) - 5):
-        ramps[x] = steady_slope((mean[x - 2] - mean[x - 5]) / 3, (mean[x + 5] - mean[x + 2]) / 3)
-    return np.cumsum(ramps)
+    for x in range(len(mean) - 10):
+        ramps[x + 5] = steady_slope(mean[x + 3] - mean[x], mean[x + 10] - mean[x + 7]) * np.float32(1 / 3)
+    level = np.float32(0)
+    for x in range(len(ramps)):
+        ramps[x] = level = level + ramps[x]
+    return ramps
 
 
 @kernel
@@ -94,8 +102,8 @@ def _leaning_cells(band: np.ndarray, ramps: np.ndarray, lean: int) -> np.ndarray
     return cells
 
 
-@kernel
-def _sum_along(evidence: np.ndarray, slope: np.float32, total: np.ndarray) -> None:
+@inner_kernel
+def _sum_along(evidence: np.ndarray, slope: float, total: np.ndarray) -> None:
     total[:] = 0
     for j in range(_BAND_CELLS):
         shift = round(slope * _CELL_PX * (j - (_BAND_CELLS - 1) / 2))

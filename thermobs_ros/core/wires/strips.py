@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from thermobs_ros.core.kernel import kernel
+from thermobs_ros.core.kernel import inner_kernel, kernel
 from thermobs_ros.core.wires.curves import Curve
 from thermobs_ros.core.wires.trace import STEP_PX, X, Y, cross_section, sample
 
@@ -102,17 +102,17 @@ def _end_step(image: np.ndarray, inner: np.ndarray, end: np.ndarray, contrast: f
     return abs(_squeezed(total / contrast))
 
 
-@kernel
+@inner_kernel
 def _squeezed(value: float) -> float:
     return min(max(2 * value / np.sqrt(1 + 3 * abs(value)), -MOST_INPUT), MOST_INPUT)
 
 
-@kernel
+@inner_kernel
 def _flanks(taps: np.ndarray) -> float:
     return (taps[REACH_PX - 4] + taps[REACH_PX - 3] + taps[REACH_PX + 3] + taps[REACH_PX + 4]) / 4
 
 
-@kernel
+@inner_kernel
 def _tell_looks(window: np.ndarray, strip: np.ndarray, contrast: float) -> None:
     gain, background = 1 / contrast, 0.0
     for cell in range(len(strip)):
@@ -128,7 +128,7 @@ def _tell_looks(window: np.ndarray, strip: np.ndarray, contrast: float) -> None:
         window[_FLICKER, cell] = abs(_squeezed((taps[REACH_PX] - strip[max(cell - 1, 0), REACH_PX]) * gain))
 
 
-@kernel
+@inner_kernel
 def _tell_surroundings(
     window: np.ndarray, strip: np.ndarray, image: np.ndarray, points: np.ndarray, contrast: float
 ) -> None:
@@ -139,10 +139,10 @@ def _tell_surroundings(
         for tap, offset_px in enumerate(_FAR_PX):
             x = min(max(points[index, X] + offset_px * across_x, 0.0), image.shape[1] - 1.01)
             y = min(max(points[index, Y] + offset_px * across_y, 0.0), image.shape[0] - 1.01)
-            window[_FIRST_FAR + tap, 2 * index] = _squeezed((float(sample(image, x, y)) - flanks) / contrast)
+            window[_FIRST_FAR + tap, 2 * index] = _squeezed((sample(image, x, y) - flanks) / contrast)
 
 
-@kernel
+@inner_kernel
 def _tell_shape(window: np.ndarray, points: np.ndarray, lean_rad: float, rows: int, columns: int) -> None:
     first, middle, last = points[0], points[len(points) // 2], points[-1]
     run_x, run_y = last[X] - first[X], last[Y] - first[Y]

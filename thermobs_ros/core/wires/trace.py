@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from thermobs_ros.core.kernel import kernel
+from thermobs_ros.core.kernel import inner_kernel, kernel
 
 STEP_PX = 8
 X, Y, EVIDENCE, CONTRAST = range(4)  # of each step. EVIDENCE is in units of noise, and CONTRAST in counts.
@@ -17,42 +17,51 @@ _LEAST_GAP_COST, _MOST_GAP_COST = 4.0, 12.0  # a long curve has earned the longe
 _SEED_DOUBT = (0.6, 0.05, 1.5e-3)  # px, rad, rad/px
 _WANDER = (0.05, 1.5e-3, 6e-5)  # the same, in each step
 _NEARLY_LEVEL = 0.3  # a sine
+_FRACTION_BITS = 16
+_ONE = 1 << _FRACTION_BITS
 _SMOOTHED_STEPS = 7  # to each side
 
 
-@kernel
-def sample(image: np.ndarray, x: float | np.float32, y: float | np.float32) -> np.float32:
+@inner_kernel
+def sample(image: np.ndarray, x: float, y: float) -> float:
     """Bilinear. The point must lie inside the image, short of its last row and column."""
-    column, row, one = np.uint64(x), np.uint64(y), np.uint64(1)
-    right, down = np.float32(x - column), np.float32(y - row)
-    a, b = np.float32(image[row, column]), np.float32(image[row, column + one])
-    c, d = np.float32(image[row + one, column]), np.float32(image[row + one, column + one])
-    upper = a + right * (b - a)
-    return upper + down * (c + right * (d - c) - upper)
+    return _fixed_sample(image, int(x * _ONE), int(y * _ONE)) / _ONE**2
 
 
-@kernel
+@inner_kernel
+def _fixed_sample(image: np.ndarray, x: int, y: int) -> int:
+    """The same in fixed point, which spares six conversions. The answer has twice the bits of fraction."""
+    column, row, one = np.uint64(x >> _FRACTION_BITS), np.uint64(y >> _FRACTION_BITS), np.uint64(1)
+    right, down = x & (_ONE - 1), y & (_ONE - 1)
+    a, b = np.int64(image[row, column]), np.int64(image[row, column + one])
+    c, d = np.int64(image[row + one, column]), np.int64(image[row + one, column + one])
+    upper, lower = a * _ONE + right * (b - a), c * _ONE + right * (d - c)
+    return int(upper * _ONE + down * (lower - upper))
+
+
+@inner_kernel
 def steady_slope(one: float, other: float) -> float:
     """What the slopes on both sides of a line share. Low in the sky that is steep enough to pass for an edge."""
     return max(min(one, other), 0.0) + min(max(one, other), 0.0)
 
 
-@kernel
+@inner_kernel
 def cross_section(image: np.ndarray, x: float, y: float, cos: float, sin: float, out: np.ndarray) -> None:
     """Fill `out` with taps a pixel apart across a heading, each the mean of four pixels along it."""
     rows, columns = image.shape
-    reach, last_x, last_y = len(out) // 2, np.float32(columns - 1.01), np.float32(rows - 1.01)
-    across_x, across_y, zero = np.float32(-sin), np.float32(cos), np.float32(0)
-    out[:] = 0
-    for along in (-1.5, -0.5, 0.5, 1.5):
-        first_x, first_y = np.float32(x + along * cos + reach * sin), np.float32(y + along * sin - reach * cos)
-        for tap in range(len(out)):
-            at_x = min(max(first_x + np.float32(tap) * across_x, zero), last_x)
-            at_y = min(max(first_y + np.float32(tap) * across_y, zero), last_y)
-            out[tap] += np.float32(0.25) * sample(image, at_x, at_y)
+    reach, last_x, last_y = len(out) // 2, int((columns - 1.01) * _ONE), int((rows - 1.01) * _ONE)
+    run_x, run_y = int(cos * _ONE), int(sin * _ONE)
+    tap_x, tap_y = int((x - 1.5 * cos + reach * sin) * _ONE), int((y - 1.5 * sin - reach * cos) * _ONE)
+    for tap in range(len(out)):
+        total = 0
+        for along in range(4):
+            at_x, at_y = min(max(tap_x + along * run_x, 0), last_x), min(max(tap_y + along * run_y, 0), last_y)
+            total += _fixed_sample(image, at_x, at_y)
+        out[tap] = total * (0.25 / _ONE**2)
+        tap_x, tap_y = tap_x - run_y, tap_y + run_x
 
 
-@kernel
+@inner_kernel
 def _quick_section(image: np.ndarray, x: float, y: float, cos: float, sin: float, out: np.ndarray) -> None:
     """As `cross_section`. Near the level, as most ground lines are, whole columns serve at a third of the cost."""
     reach, first = len(out) // 2, int(x - 1)
@@ -77,27 +86,39 @@ def follow(
     image: np.ndarray, x: float, y: float, heading: float, sign: float, noise_floor: float, steps: np.ndarray
 ) -> tuple[int, int]:
     """Fill `steps` from one end of the curve to the other. Returns how many it has, and how many were tried."""
-    state, doubt = np.array([x, y, heading, 0.0, 0.0]), np.diag(np.array(_SEED_DOUBT) ** 2)
+    state, doubt = np.array((x, y, heading, 0.0, 0.0)), np.zeros((3, 3))
+    for i in range(3):
+        doubt[i, i] = _SEED_DOUBT[i] ** 2
     state[X] -= 2.5 * STEP_PX * math.cos(heading)  # so that the seed itself is read first
     state[Y] -= 2.5 * STEP_PX * math.sin(heading)
-    count, tried = _run(image, state, doubt, sign, noise_floor, steps)
+    scratch = np.empty_like(state), np.empty_like(doubt), np.empty((2, 2 * _REACH + 1), np.float32)
+    count, tried = _run(image, state, doubt, sign, noise_floor, steps, scratch)
     if count < 3:
         return 0, tried
     # Back from that end, now that the heading and the bend are known.
     state[X] += STEP_PX * math.cos(state[_HEADING])
     state[Y] += STEP_PX * math.sin(state[_HEADING])
     state[_HEADING], state[_BEND] = state[_HEADING] + math.pi, -state[_BEND]
-    doubt[:] = np.diag(np.diag(doubt) * 2)
-    count, more = _run(image, state, doubt, sign, noise_floor, steps)
+    for i in range(3):
+        for j in range(3):
+            doubt[i, j] *= 2 * (i == j)
+    count, more = _run(image, state, doubt, sign, noise_floor, steps, scratch)
     return count, tried + more
 
 
-@kernel
+@inner_kernel
 def _run(
-    image: np.ndarray, state: np.ndarray, doubt: np.ndarray, sign: float, noise_floor: float, steps: np.ndarray
+    image: np.ndarray,
+    state: np.ndarray,
+    doubt: np.ndarray,
+    sign: float,
+    noise_floor: float,
+    steps: np.ndarray,
+    scratch: tuple[np.ndarray, np.ndarray, np.ndarray],
 ) -> tuple[int, int]:
     """One way. `state` and `doubt` are left as they were at the last step that paid for itself."""
-    now, covariance, halves = state.copy(), doubt.copy(), np.empty((2, 2 * _REACH + 1), np.float32)
+    now, covariance, halves = scratch
+    _copy(state, doubt, now, covariance)
     rows, columns = image.shape
     count, tried, deficit = 0, 0, 0.0
     while tried < len(steps) and deficit < min(_LEAST_GAP_COST + 0.5 * count, _MOST_GAP_COST):
@@ -123,14 +144,20 @@ def _run(
         tried += 1
         if deficit <= 0:
             count, deficit = tried, 0.0
-            for i in range(len(state)):
-                state[i] = now[i]
-            for i in range(9):
-                doubt.flat[i] = covariance.flat[i]
+            _copy(now, covariance, state, doubt)
     return count, tried
 
 
-@kernel
+@inner_kernel
+def _copy(state: np.ndarray, covariance: np.ndarray, to_state: np.ndarray, to_covariance: np.ndarray) -> None:
+    for i in range(len(state)):
+        to_state[i] = state[i]
+    for i in range(3):
+        for j in range(3):
+            to_covariance[i, j] = covariance[i, j]
+
+
+@inner_kernel
 def _predict(state: np.ndarray, covariance: np.ndarray) -> None:
     middle = state[_HEADING] + state[_BEND] * STEP_PX / 2
     state[X] += STEP_PX * math.cos(middle)
@@ -146,7 +173,7 @@ def _predict(state: np.ndarray, covariance: np.ndarray) -> None:
         covariance[i, i] += _WANDER[i] ** 2
 
 
-@kernel
+@inner_kernel
 def _update(state: np.ndarray, covariance: np.ndarray, offset: float, variance: float) -> float:
     """Take in a measured offset. Returns how far sideways the curve moves."""
     row, total = (covariance[0, 0], covariance[0, 1], covariance[0, 2]), covariance[0, 0] + variance
@@ -158,7 +185,7 @@ def _update(state: np.ndarray, covariance: np.ndarray, offset: float, variance: 
     return row[0] / total * offset
 
 
-@kernel
+@inner_kernel
 def _flatten(halves: np.ndarray) -> None:
     left = halves[0, 3] + halves[1, 3] - halves[0, 0] - halves[1, 0]
     right = halves[0, -1] + halves[1, -1] - halves[0, -4] - halves[1, -4]
@@ -168,7 +195,7 @@ def _flatten(halves: np.ndarray) -> None:
         halves[1, tap] -= slope * tap
 
 
-@kernel
+@inner_kernel
 def _noise(halves: np.ndarray) -> float:
     """From how the two halves of a step differ, which a parallel wire does not raise."""
     total = 0.0
@@ -179,14 +206,14 @@ def _noise(halves: np.ndarray) -> float:
     return 0.63 * total / (2 * _REACH - 3)  # the deviation of their mean
 
 
-@kernel
+@inner_kernel
 def _height(halves: np.ndarray, tap: int, sign: float, edge_charge: float) -> float:
     left, middle = halves[0, tap - 2] + halves[1, tap - 2], halves[0, tap] + halves[1, tap]
     right = halves[0, tap + 2] + halves[1, tap + 2]
     return (sign * (middle - (left + right) / 2) - edge_charge * abs(left - right)) / 2
 
 
-@kernel
+@inner_kernel
 def _ridge(halves: np.ndarray, sign: float, noise: float, variance: float) -> tuple[float, float, float]:
     """The evidence, offset and contrast of the likeliest ridge. One off the expected place counts for less."""
     best, best_offset, best_height = 0.0, 0.0, 0.0

@@ -81,18 +81,30 @@ def convincing(sightings: Sequence[Sighting], size_px: tuple[int, int]) -> bool:
 
 
 def _stretches(curve: Curve, scores: np.ndarray, least: float, longest_gap: int) -> list[Sighting]:
-    hits = np.flatnonzero(scores >= least)
-    runs = np.split(hits, np.flatnonzero(np.diff(hits) > longest_gap + 1) + 1)
     return [
         Sighting(
             curve,
-            curve.in_pixels(resampled(curve.points[run[0] : run[-1] + 1], POINTS)),
-            float(run[-1] - run[0]) * STEP_PX * curve.scale,
-            float(scores[run].mean()),
+            curve.in_pixels(resampled(curve.points[first : last + 1], POINTS)),
+            float(last - first) * STEP_PX * curve.scale,
+            score,
         )
-        for run in runs
-        if len(run) >= _FEWEST_STEPS
+        for first, last, score in _runs(scores, least, longest_gap)
     ]
+
+
+@kernel
+def _runs(scores: np.ndarray, least: float, longest_gap: int) -> list[tuple[int, int, float]]:
+    """The first and last step of each long run of hits, and their mean score."""
+    runs = []
+    first, last, hits, total = 0, 0, 0, 0.0
+    for step in range(len(scores) + 1):
+        if step == len(scores) or step - last > longest_gap + 1:
+            if hits >= _FEWEST_STEPS:
+                runs.append((first, last, total / hits))
+            hits, total = 0, 0.0
+        if step < len(scores) and scores[step] >= least:
+            first, last, hits, total = first if hits else step, step, hits + 1, total + scores[step]
+    return runs
 
 
 def _without_repeats(sightings: list[Sighting]) -> list[Sighting]:

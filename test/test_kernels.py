@@ -1,0 +1,36 @@
+"""The small kernels that several stages share, against numpy and OpenCV."""
+
+import cv2
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from thermobs_ros.core.arrays import greatest_first, halved, median_of, next_overlap
+
+VALUES = st.lists(st.floats(-1e6, 1e6, width=32).map(lambda value: value + 0.0), min_size=1, max_size=300)
+
+
+@given(VALUES)
+@settings(deadline=None)
+def test_sort_is_downwards_and_keeps_ties_in_order(values):
+    values = np.array(values * 2, np.float32)
+    assert greatest_first(values).tolist() == np.argsort(-values, kind="stable").tolist()
+
+
+@given(VALUES)
+@settings(deadline=None)
+def test_median_is_numpys(values):
+    values = np.array(values, np.float32)
+    assert np.isclose(median_of(values), np.median(values), atol=1e-30)
+
+
+def test_halving_is_opencvs_and_drops_an_odd_row_and_column():
+    image = np.random.default_rng(0).integers(0, 65536, (41, 71), np.uint16)
+    assert np.array_equal(halved(image), cv2.resize(image[:40, :70], (35, 20), interpolation=cv2.INTER_AREA))
+
+
+def test_overlaps_are_met_in_turn():
+    lefts = np.arange(100) % 25
+    boxes = np.array([lefts, lefts + 1, 0 * lefts, 0 * lefts + 9], np.float32)
+    assert [next_overlap(boxes, start, 70, (3.2, 3.8, 2.0, 4.0)) for start in (0, 3, 4, 54, 70)] == [3, 3, 28, 70, 70]
+    assert next_overlap(boxes, 0, 70, (3.2, 3.8, 9.0, 12.0)) == 70
