@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor
 
+# A CPU without it emulates bfloat16, twenty times slower than float32.
+HAS_BFLOAT16 = torch.cuda.is_available() or torch.cpu._is_avx512_bf16_supported()
 _MOMENTUM = 0.95
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 _ADAM_STEP_SIZE = 0.2  # the usual root mean square of Adam's steps, so that one rate serves both
@@ -40,7 +42,8 @@ def _orthogonal(matrices: Tensor) -> Tensor:
     if matrices.shape[1] > matrices.shape[2]:
         return _orthogonal(matrices.mT).mT.contiguous()
     first, second, third = _NEWTON_SCHULZ
-    result = (matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)).bfloat16()
+    result = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)
+    result = result.bfloat16() if HAS_BFLOAT16 else result
     for _ in range(5):
         gram = result @ result.mT
         result = torch.baddbmm(result, torch.baddbmm(gram, gram, gram, beta=second, alpha=third), result, beta=first)

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from thermobs_ros.io.atomic import replacing
-from thermobs_ros.learn.muon import Muon, suits_muon
+from thermobs_ros.learn.muon import HAS_BFLOAT16, Muon, suits_muon
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 _WEIGHT_DECAY = 0.05
@@ -98,4 +98,4 @@ def _replayed(learn: Callable[[int], None]) -> Callable[[int], None]:
 
 
 def bfloat16() -> torch.autocast:
-    return torch.autocast(DEVICE, torch.bfloat16, cache_enabled=False)  # a CUDA graph cannot use the cache
+    return torch.autocast(DEVICE, torch.bfloat16, HAS_BFLOAT16, cache_enabled=False)  # a CUDA graph cannot use a cache
