@@ -1,5 +1,8 @@
 """Fusion alone, on one frame's real detections, given as if from several cameras."""
 
+import pickle
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -36,6 +39,13 @@ def both(seen, left=(), right=()):
     fusion = Fusion(Config(), ["left", "right"], first_id=10)
     fusion.step(seen("left", 0, *left), 0)
     return fusion, fusion.step(seen("right", 0, *right), 0)
+
+
+def test_fusion_does_without_the_compiler(seen):
+    code = """import pickle, sys
+from thermobs_ros.core.fuse.fusion import Config, Fusion
+assert Fusion(Config(), ["front"]).step(pickle.load(sys.stdin.buffer), 0).obstacles and "numba" not in sys.modules"""
+    assert subprocess.run([sys.executable, "-c", code], input=pickle.dumps(seen("front"))).returncode == 0
 
 
 def test_sightings_from_two_cameras_are_one_obstacle_each(seen):

@@ -7,6 +7,7 @@ import numpy as np
 from thermobs_ros.core.data import Detections
 from thermobs_ros.core.errors import NetworkError
 from thermobs_ros.core.frame import FrameInfo
+from thermobs_ros.core.geometry.lines import no_lines
 from thermobs_ros.core.status import Reason
 
 _SHOWN_S = 2.0
@@ -22,8 +23,6 @@ def reason_for(error: Exception, stops_the_frame: bool) -> Reason:
 
 def unsearched(info: FrameInfo) -> Detections:
     """What fusion gets for a frame that a stage could not finish."""
-    from thermobs_ros.core.geometry.lines import no_lines  # it loads numba, which the classifier's process does without
-
     none = np.empty(0, np.int64)
     return Detections(
         info.with_reason(Reason.STAGE_FAILED), none, no_lines(), none.astype(np.float32), none.astype(bool), none

@@ -6,12 +6,10 @@ from typing import Any
 import numpy as np
 
 from thermobs_ros.core.errors import InputError
+from thermobs_ros.core.ingest.decode import decompress_image, unpack_image
 
 
 def pixels_of(message: Any) -> np.ndarray | InputError:
-    # It loads numba, which a process that only reads stamps does without.
-    from thermobs_ros.core.ingest.decode import decompress_image, unpack_image
-
     try:
         if not hasattr(message, "format"):
             shape = (message.height, message.width)

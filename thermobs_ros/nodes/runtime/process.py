@@ -1,10 +1,12 @@
 """Runs some or all of the nodes in this process."""
 
+import ctypes
 import importlib
 import os
 import sys
 import threading
 import time
+from contextlib import suppress
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -127,6 +129,8 @@ def _warm_up(process: Process, stages: list[str]) -> None:
         from thermobs_ros.core.warm_up import warm_up
 
         warm_up(process.settings.config)
+    with suppress(AttributeError):  # only glibc has it
+        ctypes.CDLL(None).malloc_trim(0)  # loading a network leaves as much spare heap as its file is large
     process.is_warm.set()
 
 
