@@ -140,13 +140,13 @@ def _at(evidence: np.ndarray, j: int, x: int) -> int:
 @inner_kernel
 def _evidence_near(evidence: np.ndarray, j: int, x: float, sign: float) -> tuple[float, int]:
     """The best evidence within about a column of `x`, less a charge for the distance, and its column."""
-    nearest = min(max(int(x + 0.5), 3), evidence.shape[1] - 4)
-    best, at = -1e9, nearest
-    for side in range(-1, 2):
-        column = nearest + side
-        value = sign / EVIDENCE_STEPS * _at(evidence, j, column) - 2.0 * max(abs(column - x) - 0.5, 0.0)
-        best, at = max(value, best), column if value > best else at
-    return best, at
+    x = min(max(x, 3.0), evidence.shape[1] - 4.0)
+    nearest = int(x + 0.5)
+    gain, aside = sign / EVIDENCE_STEPS, 2 * (x - nearest)
+    left, middle = gain * _at(evidence, j, nearest - 1) - (1 + aside), gain * _at(evidence, j, nearest)
+    right = gain * _at(evidence, j, nearest + 1) - (1 - aside)
+    side = np.int64(right > max(left, middle)) - np.int64((left >= middle) & (left >= right))
+    return max(left, middle, right), nearest + int(side)
 
 
 @inner_kernel

@@ -81,13 +81,13 @@ class _ClockOffset:
 class OdometryLog:
     def __init__(self) -> None:
         self._stamps_ns: deque[int] = deque()
-        self._rows: deque[np.ndarray] = deque()
+        self._rows = np.empty((0, _VELOCITY.stop))
         self._trend: _Trend | None = None
         self._clock = _ClockOffset()
 
     def reset(self) -> None:
         self._stamps_ns.clear()
-        self._rows.clear()
+        self._rows = self._rows[:0]
         self._trend = None
 
     def add(self, sample: OdometrySample) -> None:
@@ -95,13 +95,13 @@ class OdometryLog:
         pose = (*sample.position_m, *sample.orientation)
         if not (all(abs(value) < 1e9 for value in pose) and 0.5 < math.hypot(*sample.orientation) < 2):
             return
-        gap_s = (sample.stamp_ns - self._stamps_ns[-1]) * 1e-9 if self._rows else math.inf
+        gap_s = (sample.stamp_ns - self._stamps_ns[-1]) * 1e-9 if self._stamps_ns else math.inf
         if -_FURTHEST_AHEAD_S < gap_s < _CLOSEST_SAMPLES_S:
             return
         body_velocity_m_s = [value if math.isfinite(value) else 0.0 for value in sample.body_velocity_m_s]
         row = np.array([*pose, *(quaternion_rotation(*sample.orientation) @ body_velocity_m_s)])
         row[_ORIENTATION] /= math.hypot(*sample.orientation)
-        if self._rows:
+        if self._stamps_ns:
             likeness = float(row[_ORIENTATION] @ self._rows[-1][_ORIENTATION])
             if likeness < 0:  # the same turn, but interpolation must take the short way
                 row[_ORIENTATION] *= -1
@@ -110,10 +110,9 @@ class OdometryLog:
             elif 2 * math.acos(min(abs(likeness), 1)) > _FASTEST_TURN_RAD_S * gap_s:
                 self._rows[-1][_ORIENTATION] = row[_ORIENTATION]  # or the step would be carried on as a rate
         self._stamps_ns.append(sample.stamp_ns)
-        self._rows.append(row)
         while sample.stamp_ns - self._stamps_ns[0] > _KEPT_S * 1e9:
             self._stamps_ns.popleft()
-            self._rows.popleft()
+        self._rows = np.concatenate([self._rows, row[None]])[-len(self._stamps_ns) :]
 
     def at(self, stamp_ns: int) -> OwnMotion | None:
         """None where the odometry does not reach. It may lag the frames by a sample and a little more."""
@@ -151,7 +150,7 @@ class OdometryLog:
         return has_jumped(last_m, position_m.tolist(), speed_m_s, gap_s)
 
     def _measured_trend(self) -> _Trend:
-        rows, ages_s = np.array(self._rows), (self._stamps_ns[-1] - np.array(self._stamps_ns)) * 1e-9
+        rows, ages_s = self._rows, (self._stamps_ns[-1] - np.fromiter(self._stamps_ns, np.int64)) * 1e-9
         velocities, by_position, is_at_odds = rows[:, _VELOCITY], None, False
         # Some publishers leave the twist empty, or give it in world axes. The positions then have to do.
         recent = slice(min(int(np.argmax(ages_s < 1)), len(rows) - 2), None)

@@ -67,7 +67,12 @@ def rotation_by(vector_rad: np.ndarray) -> np.ndarray:
 
 def vector_of(rotation: np.ndarray) -> np.ndarray:
     """The axis times the angle."""
-    return cv2.Rodrigues(rotation)[0][:, 0]
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = rotation.tolist()
+    twice_cos, twice_sin = xx + yy + zz - 1, math.hypot(zy - yz, xz - zx, yx - xy)
+    if twice_cos < 0:  # OpenCV is slower, but copes with half a turn
+        return cv2.Rodrigues(rotation)[0][:, 0]
+    scale = math.atan2(twice_sin, twice_cos) / twice_sin if twice_sin else 0.0
+    return np.array(((zy - yz) * scale, (xz - zx) * scale, (yx - xy) * scale))
 
 
 def unit(vector: np.ndarray) -> np.ndarray:
