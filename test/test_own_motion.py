@@ -22,6 +22,8 @@ from hypothesis import strategies as st
 
 from thermobs_ros.core.ego import two_view
 from thermobs_ros.core.ego.ground import fit_ground
+from thermobs_ros.core.ego.parallax import Parallax
+from thermobs_ros.core.geometry.calibration import from_hfov
 from thermobs_ros.core.geometry.rotation import angle_between, rotation_by, unit, vector_of
 from thermobs_ros.core.status import Status
 
@@ -136,3 +138,21 @@ def test_up_is_found_again_after_a_long_freeze_that_began_in_a_roll():
     last = watch(level, no_odometry, rolling_then_frozen)[-1]
     assert last.ego.up[1] < -0.95
     assert 1 in last.listed
+
+
+def test_corners_are_followed_through_a_jolt_after_a_calm():
+    texture = cv2.GaussianBlur(np.random.default_rng(0).normal(0, 1, (192, 256)), (0, 0), 2)
+    texture += 2 * cv2.GaussianBlur(texture, (0, 0), 5)
+    image = cv2.normalize(texture, None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
+    parallax, lens, still = Parallax(), from_hfov(40, (256, 192)), (np.eye(3), np.zeros(3))
+    parallax.start_keyframe(image, lens, 1, np.zeros(3), 0.0)
+    parallax.accept(image, calm := parallax.follow(image, lens, 1, *still))
+    jolted = parallax.follow(np.roll(image, 9, axis=1), lens, 1, *still)
+    fit = parallax.fit(jolted, *still, (0.1, 1.0))
+    assert len(jolted) > 0.7 * len(calm)
+    assert abs(vector_of(fit.turn)[1]) * lens.intrinsics_px[0] == pytest.approx(9, rel=0.1)
+
+
+@given(st.tuples(*[st.floats(-1.7, 1.7)] * 3))
+def test_a_rotations_vector_is_the_one_that_made_it(vector_rad):
+    assert vector_of(rotation_by(np.array(vector_rad))) == pytest.approx(vector_rad, abs=1e-7)

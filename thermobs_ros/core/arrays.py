@@ -9,6 +9,13 @@ _DIGIT_BITS = 8
 _DIGITS = 1 << _DIGIT_BITS
 
 
+def read_only(image: np.ndarray) -> np.ndarray:
+    """A view if possible. Frames come in buffers of every kind, and numba would compile a kernel anew for each."""
+    view = np.require(image, requirements="CAE").view()
+    view.flags.writeable = False
+    return view
+
+
 @inner_kernel
 def dot(a: np.ndarray, b: np.ndarray) -> float:
     """Of the first three values of each."""
@@ -66,6 +73,19 @@ def halved(image: np.ndarray) -> np.ndarray:
         for x in range(len(out)):
             out[x] = (np.int64(a[2 * x] + a[2 * x + 1] + b[2 * x] + b[2 * x + 1]) + 2) >> 2
     return half
+
+
+@kernel
+def quartered(image: np.ndarray) -> np.ndarray:
+    """The rounded mean of each square of sixteen pixels."""
+    quarter, sums = np.empty((len(image) // 4, image.shape[1] // 4), image.dtype), np.empty(image.shape[1], np.int32)
+    for y in range(len(quarter)):
+        a, b, c, d, out = image[4 * y], image[4 * y + 1], image[4 * y + 2], image[4 * y + 3], quarter[y]
+        for x in range(len(sums)):
+            sums[x] = a[x] + b[x] + c[x] + d[x]
+        for x in range(len(out)):
+            out[x] = np.int32(sums[4 * x] + sums[4 * x + 1] + sums[4 * x + 2] + sums[4 * x + 3] + 8) >> 4
+    return quarter
 
 
 @inner_kernel

@@ -3,11 +3,16 @@
 import cv2
 import numpy as np
 
-from thermobs_ros.core.arrays import halved
+from thermobs_ros.core.arrays import halved, norm, quartered
 from thermobs_ros.core.kernel import inner_kernel, kernel
 
 _CELLS = 60
 _WINDOW_PX = 13
+_SEARCHED_WINDOW_PX = (16, 11)  # OpenCV takes eight columns at a time, and any left over one by one
+_BACKGROUND_PX = 15  # the side of the square whose mean a flow image leaves out
+_MEAN_LEVELS = 16  # of a flow image's pixels from its middle grey
+_PYRAMID_LEVELS = 2
+_CLOSE_PX, _CLOSE_SHARE = 1.0, 0.9
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 6, 0.03)
 _LEAST_SHARPNESS = 0.35  # grey levels a pixel
 _LEAST_LIKENESS = 0.6  # correlation of a window with its match
@@ -19,10 +24,42 @@ _EDGE_SHARE = 0.02  # an edge's own roughness tells nothing of where along it a 
 def flow_image(counts: np.ndarray, max_columns: int) -> np.ndarray:
     """Small, 8-bit and of even contrast, so that a change in the camera's gain is not taken for motion."""
     while counts.shape[1] > max_columns and len(counts) >= 32:
-        counts = halved(counts)
-    detail = cv2.subtract(counts, cv2.blur(counts, (15, 15)), dtype=cv2.CV_16S)
-    gain = 16 / (cv2.norm(detail, cv2.NORM_L1) / detail.size + 0.1)
-    return cv2.addWeighted(detail, gain, detail, 0, 128, dtype=cv2.CV_8U)
+        is_far_larger = counts.shape[1] // 2 > max_columns and len(counts) >= 64
+        counts = quartered(counts) if is_far_larger else halved(counts)
+    return _evened(cv2.copyMakeBorder(counts, *[_BACKGROUND_PX // 2] * 4, cv2.BORDER_REFLECT_101))
+
+
+@kernel
+def _evened(bordered: np.ndarray) -> np.ndarray:
+    side = _BACKGROUND_PX
+    detail = np.empty((len(bordered) - side + 1, bordered.shape[1] - side + 1), np.float32)
+    total = _fill_detail(bordered, np.zeros((2, bordered.shape[1]), np.int32), detail)
+    gain, levels = np.float32(_MEAN_LEVELS / (total / detail.size + 0.1)), np.empty(detail.shape, np.uint8)
+    values, out = detail.reshape(-1), levels.reshape(-1)
+    for at in range(len(out)):
+        out[at] = np.int32(min(max(values[at] * gain + np.float32(128.5), np.float32(0)), np.float32(255)))
+    return levels
+
+
+@inner_kernel
+def _fill_detail(bordered: np.ndarray, scratch: np.ndarray, detail: np.ndarray) -> float:
+    """Each pixel less the mean of the square round it. Gives the sum of their sizes."""
+    side, downs, fives, total = _BACKGROUND_PX, scratch[0], scratch[1], 0.0
+    for y in range(len(bordered)):
+        newest, oldest, is_full = bordered[y], bordered[max(y - side, 0)], np.int32(y >= side)
+        for x in range(len(downs)):
+            downs[x] += newest[x] - is_full * oldest[x]
+        if y < side - 1:
+            continue
+        for x in range(len(downs) - 4):
+            fives[x] = downs[x] + downs[x + 1] + downs[x + 2] + downs[x + 3] + downs[x + 4]
+        middle, out, in_row = bordered[y - side // 2, side // 2 :], detail[y - side + 1], np.float32(0)
+        for x in range(len(out)):
+            excess = np.int32(middle[x] * (side * side) - fives[x] - fives[x + 5] - fives[x + 10])
+            out[x] = np.float32(excess) * np.float32(1 / side**2)
+            in_row += abs(out[x])
+        total += float(in_row)
+    return total
 
 
 def shrink_of(size_px: tuple[int, int], image: np.ndarray) -> int:
@@ -63,20 +100,33 @@ def _best_in_cells(eigenvalues: np.ndarray, old_px: np.ndarray) -> tuple[np.ndar
 
 
 def follow(
-    before: np.ndarray, after: np.ndarray, places_px: np.ndarray, guesses_px: np.ndarray
+    before: np.ndarray, after: np.ndarray, places_px: np.ndarray, guesses_px: np.ndarray, are_close: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Where the corners went, and the covariance of that as xx, xy and yy. It is zero for one that was lost."""
+    """Where the corners went, and the covariance of that as xx, xy and yy. It is zero for one that was lost.
+
+    Guesses that are within a pixel or two need no pyramid, which is over half of the work.
+    """
     moved_px, is_found, _ = cv2.calcOpticalFlowPyrLK(
         before,
         after,
         places_px,
         guesses_px.astype(np.float32),
-        winSize=(_WINDOW_PX, _WINDOW_PX),
-        maxLevel=2,
+        winSize=_SEARCHED_WINDOW_PX,
+        maxLevel=0 if are_close else _PYRAMID_LEVELS,
         criteria=_STOP,
         flags=cv2.OPTFLOW_USE_INITIAL_FLOW | cv2.OPTFLOW_LK_GET_MIN_EIGENVALS,
     )
     return moved_px, _covariances(before, after, places_px, moved_px, is_found)
+
+
+@inner_kernel
+def were_close(guesses_px: np.ndarray, moved_px: np.ndarray, covariances: np.ndarray) -> bool:
+    """Whether nearly all the corners were found, and where they were expected."""
+    close = 0
+    for index in range(len(moved_px)):
+        off_px = norm(moved_px[index, 0] - guesses_px[index, 0], moved_px[index, 1] - guesses_px[index, 1])
+        close += covariances[index, 0] > 0 and off_px < _CLOSE_PX
+    return close >= _CLOSE_SHARE * len(moved_px)
 
 
 @kernel

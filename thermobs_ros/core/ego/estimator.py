@@ -32,6 +32,7 @@ from thermobs_ros.core.geometry.rotation import camera_rotation, rotation_by, un
 
 _KEYFRAME_S, _LONGEST_KEYFRAME_S = 0.28, 1.0
 _ENOUGH_PARALLAX_PX = 3.0
+_SAME_GUESS_PX = 3.0  # in the flow image: corners are followed to the same places from either
 _FEWEST_SURVIVORS = 0.6
 _FITTING_SHARE = 0.3  # of the corners; those in noise agree on nothing
 _NEAREST_CORNER_S = 3.0
@@ -66,12 +67,12 @@ class EgoEstimator:
         self._velocities = np.zeros((2, 3))  # ours and the odometry's
 
     def is_measure_due(self, info: FrameInfo) -> bool:
-        """Whether the pose can no longer be carried on without a look at the picture."""
+        """Whether the pose can no longer be carried on without measuring it in the picture."""
         return info.epoch != self._epoch or info.time_s - self._seen.time_s + info.period_s / 2 >= self._coast.seconds
 
     @property
     def has_jolted(self) -> bool:
-        """Whether the last look at the picture moved the pose too far for tracks to be carried by it."""
+        """Whether the last measurement moved the pose too far for tracks to be carried by it."""
         return self._coast.has_jolted
 
     @property
@@ -109,7 +110,7 @@ class EgoEstimator:
         attitude = odometry.align(rotation)
         if not odometry.turns_agree:
             level.distrust(rotation @ mount[_BODY_UP])
-        level.take(rotation @ attitude[2] if attitude is not None and odometry.turns_agree else None)
+        level.update_from_attitude(rotation @ attitude[2] if attitude is not None and odometry.turns_agree else None)
         if image.size:
             self._remember_rate()
             if self._key is None or self._is_keyframe_due(self._key):
@@ -174,10 +175,12 @@ class EgoEstimator:
         if is_aided:  # odometry may be wrong altogether
             guesses.append((seen.rotation @ self._turn_over(gap_s), guess_sigma_rad(gap_s)))
         chord, step = (pose.position - key.position) @ key.rotation, (pose.position - seen.position) @ seen.rotation
-        best = None
+        best, followed = None, None
         for rotation, sigma_rad in guesses:
-            corners = self._parallax.follow(image, lens, shrink, seen.rotation.T @ rotation, step)
-            fit = self._parallax.fit(corners, key.rotation.T @ rotation, chord, (sigma_rad, travel_sigma_rad))
+            apart_px = math.hypot(*vector_of(pose.rotation.T @ rotation)) * lens.intrinsics_px[0] / shrink
+            if followed is None or apart_px > _SAME_GUESS_PX:
+                followed = self._parallax.follow(image, lens, shrink, seen.rotation.T @ rotation, step)
+            fit = self._parallax.fit(followed.copy(), key.rotation.T @ rotation, chord, (sigma_rad, travel_sigma_rad))
             best = fit if best is None or fit.fitting_share > best.fitting_share + _FITTING_SHARE else best
             if best.fitting_share > 1 - _FITTING_SHARE:
                 break
@@ -190,7 +193,7 @@ class EgoEstimator:
         self._parallax.accept(image, best.corners)
         self._pose = replace(pose, rotation=rotation_by(vector_of(key.rotation @ best.turn)))  # or rounding grows
         off_px = math.hypot(*vector_of(pose.rotation.T @ self._pose.rotation)[:2]) * lens.intrinsics_px[0]
-        self._coast.learn(off_px, gap_s, turned_rad / age_s)
+        self._coast.learn(off_px, gap_s, turned_rad / age_s, is_aided or bool(self._rate_rad_s.any()))
         return corner_drift_rad_s(best.sigma_rad, turned_rad / age_s)
 
     def _turn_over(self, gap_s: float) -> np.ndarray:
@@ -200,7 +203,8 @@ class EgoEstimator:
     def _remember_rate(self) -> None:
         if (gap_s := self._pose.time_s - self._seen.time_s) > 0:
             rate_rad_s = vector_of(self._seen.rotation.T @ self._pose.rotation) / gap_s
-            self._rate_rad_s += (rate_rad_s - self._rate_rad_s) * gap_s / (gap_s + _RATE_MEMORY_S)
+            gain = gap_s / (gap_s + _RATE_MEMORY_S) if self._rate_rad_s.any() else 1
+            self._rate_rad_s += (rate_rad_s - self._rate_rad_s) * gain
         self._seen = self._pose
 
     def _is_keyframe_due(self, key: _Pose) -> bool:
@@ -232,8 +236,10 @@ class EgoEstimator:
         )
         if heading and has_parallax and not self._odometry.is_leading:
             self._parallax.adopt(heading, math.hypot(*chord))
-        level.fit(pose.rotation, self._parallax.depths() if has_parallax else None, course.direction, age_s)
-        level.look(
+        level.update_from_depths(
+            pose.rotation, self._parallax.depths() if has_parallax else None, course.direction, age_s
+        )
+        level.update_from_picture(
             pose.rotation,
             image,
             pose.rotation @ mount[_BODY_UP],

@@ -30,8 +30,8 @@ class Level:
     def _forget_ground(self) -> None:
         self.ground, self.ground_doubt = np.zeros(3), 1.0
 
-    def take(self, up: np.ndarray | None) -> None:
-        """From an attitude, or None."""
+    def update_from_attitude(self, up: np.ndarray | None) -> None:
+        """`up` is None without one."""
         self._is_given = up is not None
         if up is not None:
             self.up, self.sigma_rad = up, _GIVEN_RAD
@@ -45,10 +45,10 @@ class Level:
         """The camera may have turned by so much unseen."""
         self._lost_rad += doubt_rad
 
-    def look(
+    def update_from_picture(
         self, rotation: np.ndarray, image: np.ndarray, aircraft_up: np.ndarray, seconds: float, has_parallax: bool
     ) -> None:
-        """With no attitude and no ground plane, the look of the picture and the mount have to do."""
+        """With no attitude and no ground plane, the lie of the picture's edges and the mount have to do."""
         if self._is_given:
             self._lost_rad = 0.0
             return
@@ -60,7 +60,7 @@ class Level:
             up = unit(self.up + 0.1 * share * min(seconds, 1) * (aircraft_up - self.up))
             self.up = rotation @ levelled(up @ rotation, image, max(share, 0.3), has_parallax)
 
-    def fit(
+    def update_from_depths(
         self,
         rotation: np.ndarray,
         depths: tuple[np.ndarray, np.ndarray, np.ndarray] | None,

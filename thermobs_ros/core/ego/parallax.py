@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from thermobs_ros.core.ego import two_view as pair
-from thermobs_ros.core.ego.corners import follow, spread_corners
+from thermobs_ros.core.ego.corners import follow, spread_corners, were_close
 from thermobs_ros.core.ego.two_view import OUTLIER_MISFIT, PAIR_FIELDS, fit_views
 from thermobs_ros.core.geometry.calibration import Calibration
 from thermobs_ros.core.geometry.rotation import angle_between, vector_of
@@ -68,6 +68,7 @@ class Parallax:
         self._pairs = np.empty((0, PAIR_FIELDS))
         self._image = np.empty((0, 0), np.uint8)
         self._key_count, self._pixel_rad = 0, 1.0
+        self._were_close = False  # the last guesses, and no corner of unknown depth has come since
         self.typical_inverse_depth = 0.0
 
     @property
@@ -105,6 +106,7 @@ class Parallax:
         corners[:, _SIGMA] = np.hypot(corners[:, _SIGMA], _DEPTH_DOUBT * corners[:, _INVERSE_DEPTH] + 0.1 * spread)
         corners[:, _KEY_X : _KEY_SIGMA + 1], corners[:, _XX:] = corners[:, _X : _SIGMA + 1], 0
         self._image, self._key_count, self._pixel_rad = image, len(corners), shrink / lens.intrinsics_px[0]
+        self._were_close = False
 
     def follow(
         self, image: np.ndarray, lens: Calibration, shrink: int, turn: np.ndarray, step: np.ndarray
@@ -115,7 +117,11 @@ class Parallax:
             return corners[:0]
         offset_px, places_px = (shrink - 1) / 2, corners[:, : _ROW + 1].astype(np.float32)
         guesses_px = (lens.to_pixels(_moved(corners, turn, step)) - offset_px) / shrink
-        moved_px, covariances = follow(self._image, image, places_px, guesses_px)
+        for are_close in (True, False) if self._were_close else (False,):
+            moved_px, covariances = follow(self._image, image, places_px, guesses_px, are_close)
+            self._were_close = were_close(guesses_px, moved_px, covariances)
+            if self._were_close:
+                break
         is_found = covariances[:, 0] > 0
         corners, moved_px = corners[is_found], moved_px[is_found]
         corners[:, : _ROW + 1] = moved_px

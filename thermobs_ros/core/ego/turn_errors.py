@@ -37,15 +37,18 @@ def corner_drift_rad_s(sigma_rad: float, turn_rad_s: float) -> float:
 
 
 class Coast:
-    """How long the pose can be carried on without a look at the picture. 0 while the motion is unknown."""
+    """How long the pose can be carried on without measuring it in the picture. 0 while the motion is unknown."""
 
     def __init__(self) -> None:
         self.seconds, self._surprise_px_s2 = 0.0, 0.0
         self.has_jolted = False  # the camera was jolted, or the corners slipped, as at a codec's key frame
 
-    def learn(self, off_px: float, gap_s: float, turn_rad_s: float) -> None:
+    def learn(self, off_px: float, gap_s: float, turn_rad_s: float, was_rate_known: bool) -> None:
         """From how far the last prediction was out. An unforeseen turn grows with the square of the time."""
         self.has_jolted = off_px > _COASTING_ERROR_PX
+        if not was_rate_known:  # so the miss says nothing of how steady the turn is
+            self.seconds = 0.0
+            return
         surprise_px_s2 = off_px / max(gap_s, _SHORTEST_COAST_S) ** 2
         self._surprise_px_s2 = max(surprise_px_s2, self._surprise_px_s2 * math.exp(-gap_s), 1e-6)
         by_surprise_s = math.sqrt(_COASTING_ERROR_PX / self._surprise_px_s2)
