@@ -14,6 +14,7 @@ from thermobs_ros.core.frame import FrameInfo
 from thermobs_ros.core.fuse.bearings import obstacles_of
 from thermobs_ros.core.fuse.obstacle import Threat
 from thermobs_ros.core.fuse.params import FusionParams, ThreatParams
+from thermobs_ros.core.fuse.path import path_of
 from thermobs_ros.core.fuse.threats import ThreatAssessor
 from thermobs_ros.core.geometry.calibration import from_hfov
 from thermobs_ros.core.geometry.lines import LINE_FIELDS, WIDTH, box_of, no_lines
@@ -98,7 +99,7 @@ def joined(place_at, pitch_deg, steps):
         one, none = np.ones(1, np.int64), np.ones(0, np.int64)
         joiner.accept(Detections(info, one, line, one * 0.9, one < 0, one * PERSON, np.full((1, 2), np.nan)))
         listed = joiner.step(Detections(info, none, no_lines(), none * 0.0, none < 0, none, ego=ego), np.eye(3))
-    return obstacles_of(listed, FusionParams()), np.linalg.norm(ends_m[0])
+    return obstacles_of(listed, path_of(listed.info, listed.ego), FusionParams()), np.linalg.norm(ends_m[0])
 
 
 @pytest.mark.parametrize(("pitch_deg", "ahead_m"), [(0, 200), (-30, 70), (-90, 12)])

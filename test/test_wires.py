@@ -13,7 +13,7 @@ from flights import frames_of, networks, read_lines, refusal, replay, thermobs
 from thermobs_ros.core.fuse.obstacle import Threat
 from thermobs_ros.core.geometry.camera import Camera
 from thermobs_ros.core.params import Config
-from thermobs_ros.core.pipeline import STAGES, WIRE_LOOKS, Pipeline
+from thermobs_ros.core.pipeline import STAGES, WIRE_FRAMES, Pipeline
 from thermobs_ros.core.status import Reason
 from thermobs_ros.evaluate.wires import evaluate_real_wires, share_near
 from thermobs_ros.inference.models import load_networks
@@ -149,6 +149,6 @@ def test_real_wires_are_found_in_stills(real_data):
 
 def test_silent_wire_stage_degrades_the_status():
     pipeline = Pipeline(Config(), networks(), Camera(hfov_deg=40))
-    pipeline._handlers["front"][STAGES["wires"]][WIRE_LOOKS] = lambda look: None
+    pipeline._handlers["front"][STAGES["wires"]][WIRE_FRAMES] = lambda look: None
     reports = [pipeline.step(pixels, n * 10**8)[1] for n, pixels in enumerate(frames_of(SMALL)[:30])]
     assert Reason.WIRES_LOST in reports[-1].reasons - reports[15].reasons

@@ -74,7 +74,7 @@ class Detector:
         A frame that cannot be used does not raise: the status is then `blind`, and the cause is logged.
         """
         odometry, self._odometry = self._odometry, []
-        cleaned, report = self._pipeline.step(np.asarray(frame), _stamp_ns(stamp_s), odometry)
+        cleaned, report = self._pipeline.step(np.array(frame), _stamp_ns(stamp_s), odometry)
         for text in (self._ingest.frame_problem, self._ingest.calibration_problem, *self._ingest.notes):
             self._log_once(text)
         return json.loads(json_line(cleaned.info, report), object_hook=lambda fields: SimpleNamespace(**fields))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from thermobs_ros.core.ego.state import Ego
+from thermobs_ros.core.ego.state import Ego, ground_homography, lens_of
 from thermobs_ros.core.frame import FrameInfo
 
 UPRIGHT = -1
@@ -18,9 +18,9 @@ def no_pixels() -> np.ndarray:
 class Candidates:
     info: FrameInfo
     ego: Ego
-    is_searched: bool
+    is_searched: bool  # for lines. If not, there are none, and tracks are only predicted.
     lines: np.ndarray
-    flow_image: np.ndarray  # uint8; empty unless the frame is fresh
+    flow_image: np.ndarray  # uint8; empty unless own motion was measured in this frame
     is_round: bool  # whether the classifier is due
     patches: np.ndarray  # one for each line in a round, else none
     counts: np.ndarray = field(default_factory=no_pixels)  # the frame's, in a round
@@ -39,8 +39,15 @@ class Tracks:
     is_solid: np.ndarray  # parallax has shown a fixed, upright thing at one distance
     depths: np.ndarray  # (n, 2): one over the level distance, in the lengths of `ego`, and its sigma
     ego: Ego | None = None
-    motion: np.ndarray = field(default_factory=lambda: np.eye(3))  # of the ground's pixels since the frame before
+    ego_before: Ego | None = None  # of the frame before
     counts: np.ndarray = field(default_factory=no_pixels)  # as in Candidates
+
+    @property
+    def motion(self) -> np.ndarray:
+        """Of the ground's pixels since the frame before."""
+        if not (self.ego and self.ego_before):
+            return np.eye(3)
+        return ground_homography(self.ego_before, self.ego, lens_of(self.info))
 
 
 @dataclass(frozen=True)

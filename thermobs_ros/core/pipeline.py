@@ -21,7 +21,7 @@ from thermobs_ros.core.geometry.odometry import OdometrySample
 from thermobs_ros.core.networks import Networks
 from thermobs_ros.core.params import Config
 from thermobs_ros.core.status import Reason
-from thermobs_ros.core.wires.data import Look, Wires
+from thermobs_ros.core.wires.data import WireFrame, Wires
 
 if TYPE_CHECKING:
     from thermobs_ros.core.fuse.report import Report
@@ -46,7 +46,7 @@ PATCHES = Link("patches", TrackPatches, is_sparse=True)
 VERDICTS = Link("verdicts", Verdicts, is_sparse=True)
 ZONE_FRAMES = Link("zone_frames", Frame, is_sparse=True, branch="landing_zone")
 ZONE_OBJECTS = Link("zone_objects", Detections, is_sparse=True, branch="landing_zone")
-WIRE_LOOKS = Link("wire_looks", Look, is_sparse=True, branch="wires")
+WIRE_FRAMES = Link("wire_frames", WireFrame, is_sparse=True, branch="wires")
 WIRES = Link("wires", Wires, is_sparse=True, branch="wires")
 CONFIRMED = Link("confirmed", Detections)
 
@@ -91,7 +91,7 @@ def _candidates(supplies: Supplies) -> Handlers:
     from thermobs_ros.core.candidates.stage import CandidateFinder
 
     finder, wires, cadence = CandidateFinder(supplies.config.candidates), supplies.config.wires, Cadence()
-    is_owed = False  # only a searched frame is sure to have been cleaned
+    is_owed = False  # wires wait for a searched frame, whose pose has been measured
 
     def step(frame: Frame) -> dict[Link, Any]:
         nonlocal is_owed
@@ -99,7 +99,7 @@ def _candidates(supplies: Supplies) -> Handlers:
         is_owed |= wires.enabled and cadence.picks(found.info, wires.every_n_frames, wires.every_s)
         is_due, is_owed = is_owed and found.is_searched, is_owed and not found.is_searched
         # In the graph, a frame's masts are on their way to fusion before its wires are looked for.
-        return {CANDIDATES: found, WIRE_LOOKS: Look(found.info, found.ego, frame.counts) if is_due else None}
+        return {CANDIDATES: found, WIRE_FRAMES: WireFrame(found.info, found.ego, frame.counts) if is_due else None}
 
     return {CLEAN_FRAMES: step}
 
@@ -130,7 +130,7 @@ def _landing_zone(supplies: Supplies) -> Handlers:
 def _wires(supplies: Supplies) -> Handlers:
     from thermobs_ros.core.wires.stage import WireFinder
 
-    return {WIRE_LOOKS: partial(_onto, WIRES, WireFinder(supplies.config.wires, supplies.networks.wires).step)}
+    return {WIRE_FRAMES: partial(_onto, WIRES, WireFinder(supplies.config.wires, supplies.networks.wires).step)}
 
 
 def _temporal_filter(supplies: Supplies) -> Handlers:
@@ -167,11 +167,11 @@ STAGES = {
     for stage in (
         Stage("ingest", (), (FRAMES,), ("ingest",)),
         Stage("preprocess", (FRAMES,), (CLEAN_FRAMES, ZONE_FRAMES), ("preprocess", *_ZONE_CADENCE), _preprocess),
-        Stage("candidates", (CLEAN_FRAMES,), (CANDIDATES, WIRE_LOOKS), ("candidates", *_WIRE_CADENCE), _candidates),
+        Stage("candidates", (CLEAN_FRAMES,), (CANDIDATES, WIRE_FRAMES), ("candidates", *_WIRE_CADENCE), _candidates),
         Stage("tracker", (CANDIDATES,), (TRACKS, PATCHES), ("tracker",), _tracker),
         Stage("classifier", (PATCHES,), (VERDICTS,), ("classifier", "temporal_filter.hits"), _classifier, True),
         Stage("landing_zone", (ZONE_FRAMES,), (ZONE_OBJECTS,), _ZONE_OWN, _landing_zone, True),
-        Stage("wires", (WIRE_LOOKS,), (WIRES,), _WIRE_OWN, _wires),
+        Stage("wires", (WIRE_FRAMES,), (WIRES,), _WIRE_OWN, _wires),
         Stage(
             "temporal_filter",
             (VERDICTS, ZONE_OBJECTS, WIRES, TRACKS),
@@ -232,7 +232,7 @@ class Pipeline:
         camera: str = DEFAULT_CAMERA,
         arrival: Arrival | None = None,
     ) -> tuple[Frame, "Report"]:
-        """The cleaned frame, and what is known after it."""
+        """The cleaned frame, and what is known after it. `pixels` are kept, so they must not change afterwards."""
         for sample in odometry:
             self._ingests[camera].odometry.add(sample)
         sent = self.sent = {FRAMES: self._ingests[camera].step(pixels, stamp_ns, arrival)}

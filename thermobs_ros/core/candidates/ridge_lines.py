@@ -23,7 +23,7 @@ from thermobs_ros.core.geometry.lines import (
 from thermobs_ros.core.kernel import inner_kernel, kernel
 
 _LEVELS = 6  # cells 1 to 32 px wide, for obstacles up to about 100 px wide
-_MAX_SLOPE = 0.62  # 32 degrees of bank
+_MAX_SLOPE = 0.62  # 32 degrees of lean from the true vertical. Bank is taken out first, by `Slant`.
 _MAX_FITTED_SLOPE = 0.75
 _GHOST_QUANTA = 4.0
 _TILES = 4

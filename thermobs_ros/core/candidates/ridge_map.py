@@ -46,18 +46,26 @@ def ridge_evidence(cells: np.ndarray, noise_floor_counts: float) -> np.ndarray:
     """
     rows, columns = cells.shape
     evidence = np.zeros((rows + 2 * PAD_CELLS, columns + 2 * PAD_CELLS), np.int16)
-    blocks = (columns - 2 * FLANK_CELLS + _BLOCK_CELLS - 1) // _BLOCK_CELLS
-    _fill_evidence(cells, np.float32(noise_floor_counts), np.zeros((5, blocks * _BLOCK_CELLS), np.float32), evidence)
+    fill_evidence(cells, np.float32(noise_floor_counts), evidence_scratch(columns), evidence, PAD_CELLS)
     return evidence
 
 
+@kernel
+def evidence_scratch(columns: int) -> np.ndarray:
+    blocks = (columns - 2 * FLANK_CELLS + _BLOCK_CELLS - 1) // _BLOCK_CELLS
+    return np.zeros((5, blocks * _BLOCK_CELLS), np.float32)
+
+
 @inner_kernel
-def _fill_evidence(cells: np.ndarray, floor: np.float32, scratch: np.ndarray, evidence: np.ndarray) -> None:
+def fill_evidence(
+    cells: np.ndarray, floor: np.float32, scratch: np.ndarray, evidence: np.ndarray, side_pad: int
+) -> None:
+    """As `ridge_evidence`, into a map whose padding is `side_pad` cells wide at the sides."""
     inner, zero, one = cells.shape[1] - 2 * FLANK_CELLS, np.float32(0), np.float32(1)
     heights, roughness, gain = scratch[0], scratch[1], scratch[2]
     quarters, blocks = scratch[3, : len(gain) // 4], scratch[4, : len(gain) // _BLOCK_CELLS]
     for j in range(len(cells)):
-        row, out = cells[j], evidence[j + PAD_CELLS, PAD_CELLS + FLANK_CELLS :]
+        row, out = cells[j], evidence[j + PAD_CELLS, side_pad + FLANK_CELLS :]
         for x in range(inner):
             over_left, over_right = row[x + FLANK_CELLS] - row[x], row[x + FLANK_CELLS] - row[x + 2 * FLANK_CELLS]
             heights[x] = max(min(over_left, over_right), zero) + min(max(over_left, over_right), zero)

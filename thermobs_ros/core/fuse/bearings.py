@@ -7,7 +7,7 @@ import numpy as np
 from thermobs_ros.core.data import UPRIGHT, Detections
 from thermobs_ros.core.fuse.obstacle import WIDEST_RANGE_DOUBT, Obstacle, View
 from thermobs_ros.core.fuse.params import FusionParams
-from thermobs_ros.core.fuse.path import path_of
+from thermobs_ros.core.fuse.path import FlightPath
 from thermobs_ros.core.geometry.lines import BASE_X, BASE_Y, TOP_X, TOP_Y, WIDTH, cut_ends, from_edge_px
 from thermobs_ros.core.landing.boxes import KINDS
 
@@ -16,14 +16,13 @@ _TOP_BASE_TOP = np.array([TOP_X, TOP_Y, BASE_X, BASE_Y, TOP_X, TOP_Y])
 _FURTHEST_M = 15_000.0
 
 
-def obstacles_of(detections: Detections, params: FusionParams) -> list[Obstacle]:
+def obstacles_of(detections: Detections, path: FlightPath | None, params: FusionParams) -> list[Obstacle]:
     """Those that lie within the limits, still under the camera's own ids."""
     info, lines = detections.info, detections.lines
     if not len(lines):
         return []
     pixels = lines.take(_TOP_BASE_TOP, axis=1)
     pixels[:, -2] += lines[:, WIDTH]
-    path = path_of(info, detections.ego) if detections.ego else None
     if info.calibration:
         directions = info.calibration.directions(pixels.reshape(-1, 2)).reshape(-1, 3, 3)
     else:

@@ -11,6 +11,7 @@ from thermobs_ros.core.fuse.bearings import obstacles_of
 from thermobs_ros.core.fuse.cameras import CameraMerger, Key
 from thermobs_ros.core.fuse.obstacle import Obstacle, Threat
 from thermobs_ros.core.fuse.params import FusionParams
+from thermobs_ros.core.fuse.path import path_of
 from thermobs_ros.core.fuse.report import Report
 from thermobs_ros.core.fuse.threats import ThreatAssessor
 from thermobs_ros.core.geometry.geodesy import Georeferencer
@@ -55,14 +56,15 @@ class Fusion:
 
     def step(self, detections: Detections, now_s: float) -> Report:
         info = detections.info
-        sightings = {(info.camera, info.epoch, one.id): one for one in obstacles_of(detections, self._params)}
+        path = path_of(info, detections.ego) if detections.ego else None
+        sightings = {(info.camera, info.epoch, one.id): one for one in obstacles_of(detections, path, self._params)}
         if before := self._latest.get(info.camera):
             if len(self._cameras) > 1:
                 self._merger.measure_sweeps(before[2], sightings)
             if (info.reasons - before[1].reasons) & _MISPLACING:  # the fault is older than its discovery
                 self.map.clear(now_s)
         self._latest[info.camera] = (now_s, info, sightings)
-        self._wires.notice(detections)
+        self._wires.notice(detections, path)
         if info.own_motion:
             self.map.follow(info.own_motion, info.stamp_ns * 1e-9, now_s)
             self._georeference().step(info.fix, info.own_motion, info.stamp_ns)

@@ -1,12 +1,15 @@
 """Turns pixels as cameras send them into the uint16 counts that the stages work on."""
 
+import math
+
 import cv2
 import numpy as np
 
+from thermobs_ros.core.arrays import read_only
 from thermobs_ros.core.errors import InputError
 from thermobs_ros.core.ingest.colour import ColourReader, brightness
 from thermobs_ros.core.ingest.layouts import holds_counts, telemetry_is_above, telemetry_rows, unwrapped
-from thermobs_ros.core.kernel import kernel
+from thermobs_ros.core.kernel import inner_kernel, kernel
 
 MIN_SIDE_PX = 32
 MAX_SIDE_PX = 4096
@@ -64,7 +67,7 @@ def decompress_image(data: bytes | memoryview) -> np.ndarray:
 def to_counts(pixels: np.ndarray) -> np.ndarray:
     """A new uint16 image from one picture by itself. Telemetry is overwritten, so pixels stay where they were."""
     check_image(pixels)
-    counts = counts_of(grey_of(unwrapped(pixels)[0], ColourReader()))
+    counts = counts_of(grey_of(unwrapped(pixels)[0], ColourReader())).copy()
     if rows := telemetry_rows(counts):
         end = counts if telemetry_is_above(counts) else counts[::-1]
         end[:rows] = end[rows]
@@ -88,11 +91,11 @@ def grey_of(pixels: np.ndarray, colours: ColourReader | None) -> np.ndarray:
 
 
 def counts_of(grey: np.ndarray) -> np.ndarray:
-    """A new uint16 image from one channel of any numeric type."""
+    """A uint16 image from one channel of any numeric type. It is `grey` itself if that will do."""
     if grey.dtype == np.uint8:
-        return _widened(np.require(grey, requirements=["C", "W"]))
+        return _widened(read_only(grey))
     if grey.dtype.kind == "u" and grey.dtype.itemsize == 2:
-        return grey.astype(np.uint16, order="C")
+        return np.require(grey, np.uint16, "CAE")
     return _rescaled(grey.astype(np.float64))
 
 
@@ -116,8 +119,18 @@ def to_levels(pixels: np.ndarray | InputError) -> np.ndarray:
 
 def quantum_of(counts: np.ndarray) -> float:
     """The smallest step between levels, such as 4 for 14 bits aligned high."""
-    sample = counts[:: max(len(counts) // 16, 1), :: max(counts.shape[1] // 24, 1)].astype(np.int32)
-    return float(min(max(np.gcd.reduce(sample - sample[0, 0], axis=None), 1), 257))
+    return float(min(max(_common_step(read_only(counts)), 1), 257))
+
+
+@inner_kernel
+def _common_step(counts: np.ndarray) -> int:
+    step = 0
+    for y in range(0, len(counts), max(len(counts) // 16, 1)):
+        for x in range(0, counts.shape[1], max(counts.shape[1] // 24, 1)):
+            step = math.gcd(step, np.int64(counts[y, x]) - np.int64(counts[0, 0]))
+            if step == 1:
+                return 1
+    return step
 
 
 def check_size(rows: int, columns: int) -> None:

@@ -67,14 +67,15 @@ class PictureReader:
         self._colours.reset()
 
     def step(self, pixels: np.ndarray, time_s: float) -> Picture:
-        """Raises InputError for pixels that cannot be decoded."""
+        """`pixels` are kept, so they must not change afterwards. Raises InputError if they cannot be decoded."""
         check_image(pixels)
         pixels, layout_note = unwrapped(pixels, self._params.layout)
         live = self._find_picture(pixels)
         image = grey_of(self._kept.of(pixels), self._colours if self._params.colour == "auto" else None)
         is_eight_bit = image.dtype == np.uint8
-        image = image.copy() if is_eight_bit else counts_of(image)
+        image = np.require(image, requirements="CAE") if is_eight_bit else counts_of(image)
         if self._mask_painter:
+            image = image.copy()
             self._mask_painter.paint(image)
         if self._repeats.step(image):
             # A 9 Hz camera repeats each picture a few times, and that is no fault.

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from thermobs_ros.core.arrays import read_only
 from thermobs_ros.core.frame import Frame
 from thermobs_ros.core.preprocess.dead_pixels import repair_by_median, repair_isolated
 from thermobs_ros.core.preprocess.params import PreprocessParams
@@ -16,7 +17,7 @@ def preprocess(frame: Frame, params: PreprocessParams) -> Frame:
 def clean(image: np.ndarray, params: PreprocessParams) -> np.ndarray:
     """A cleaned copy of a uint16 image."""
     if params.dead_pixels == "isolated":
-        image = repair_isolated(image)
+        image = repair_isolated(read_only(image))
     elif params.dead_pixels == "median":
         image = repair_by_median(image, params.median_counts)
     else:

@@ -8,7 +8,8 @@ import numpy as np
 from thermobs_ros.core.ego.state import Ego
 from thermobs_ros.core.ego.upright import lean_rad_of
 from thermobs_ros.core.geometry.calibration import Calibration
-from thermobs_ros.core.geometry.lines import BASE_Y, LINE_FIELDS, TOP_X
+from thermobs_ros.core.geometry.lines import LINE_FIELDS, TOP_X, TOP_Y
+from thermobs_ros.core.kernel import kernel
 
 # A line, followed by these. INVERSE is one over the level distance. DOUBT_PX is that of the line's place.
 ID, SIGHTINGS, UNSEEN_S, MISSED_FRAMES, MISSED_S, INVERSE, INVERSE_SIGMA, DOUBT_PX = range(LINE_FIELDS, LINE_FIELDS + 8)
@@ -17,6 +18,7 @@ SLOT, KEPT_SIGHTINGS, STANDING, STANCE, IS_STANDING, IS_SOLID = range(DOUBT_PX +
 # Four columns: how much further its ends would have moved since it was seen, were it one sigma nearer.
 SLIDE = IS_SOLID + 1
 TRACK_FIELDS = SLIDE + 4
+_UNTURNED = np.eye(2)
 _UNAIDED_SKEW = 2.0  # the picture errs alike from one keyframe to the next, which its own sigma does not show
 
 
@@ -69,14 +71,32 @@ def level_view(ego: Ego, lens: Calibration, time_s: float) -> LevelView:
 
 
 def to_level(lines: np.ndarray, view: LevelView, lens: Calibration) -> np.ndarray:
-    level = lines[:, :LINE_FIELDS].astype(np.float32)
-    ends = lens.to_plane(lines[:, TOP_X : BASE_Y + 1].reshape(-1, 2).astype(np.float64)) @ view.roll
-    level[:, TOP_X : BASE_Y + 1] = ends.reshape(-1, 4)
-    return level
+    return _with_ends(lines, lens.to_plane(_ends(lines, _UNTURNED)), view.roll)
 
 
 def to_picture(lines: np.ndarray, view: LevelView, lens: Calibration) -> np.ndarray:
-    pictured = lines[:, :LINE_FIELDS].astype(np.float32)
-    ends = lens.to_pixels(lines[:, TOP_X : BASE_Y + 1].reshape(-1, 2) @ (view.roll.T / view.focal_px**2))
-    pictured[:, TOP_X : BASE_Y + 1] = ends.reshape(-1, 4)
-    return pictured
+    return _with_ends(lines, lens.to_pixels(_ends(lines, view.roll.T / view.focal_px**2)), _UNTURNED)
+
+
+@kernel
+def _ends(lines: np.ndarray, turn: np.ndarray) -> np.ndarray:
+    """Each line's top and base, (2n, 2), times a 2x2 matrix."""
+    ends = np.empty((2 * len(lines), 2))
+    for end in range(len(ends)):
+        x, y = lines[end // 2, TOP_X + 2 * (end % 2)], lines[end // 2, TOP_Y + 2 * (end % 2)]
+        ends[end, 0], ends[end, 1] = x * turn[0, 0] + y * turn[1, 0], x * turn[0, 1] + y * turn[1, 1]
+    return ends
+
+
+@kernel
+def _with_ends(lines: np.ndarray, ends: np.ndarray, turn: np.ndarray) -> np.ndarray:
+    """The lines, with such ends times a 2x2 matrix in place of their own."""
+    moved = np.empty((len(lines), LINE_FIELDS), np.float32)
+    for index in range(len(lines)):
+        for field in range(LINE_FIELDS):
+            moved[index, field] = lines[index, field]
+        for end in range(2):
+            x, y = ends[2 * index + end, 0], ends[2 * index + end, 1]
+            moved[index, TOP_X + 2 * end] = x * turn[0, 0] + y * turn[1, 0]
+            moved[index, TOP_Y + 2 * end] = x * turn[0, 1] + y * turn[1, 1]
+    return moved

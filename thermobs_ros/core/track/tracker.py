@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from thermobs_ros.core.arrays import norm
 from thermobs_ros.core.data import Candidates, TrackPatches, Tracks
-from thermobs_ros.core.ego.state import Ego, ground_homography, lens_of
+from thermobs_ros.core.ego.state import Ego, lens_of
 from thermobs_ros.core.frame import FrameInfo
 from thermobs_ros.core.geometry.calibration import Calibration
 from thermobs_ros.core.geometry.lines import BASE_X, CONTRAST, LINE_FIELDS, STRENGTH, TOP_X, clip_to_frame, cut_ends
+from thermobs_ros.core.kernel import kernel
 from thermobs_ros.core.paper.tracking import iou_costs, move_by_farneback
 from thermobs_ros.core.status import Reason, Status, status_of
 from thermobs_ros.core.track import rows
@@ -64,16 +66,12 @@ class Tracker:
                     ids,
                     candidates.patches[asked],
                     candidates.lines[asked, STRENGTH],
-                    _are_solid(seen[asked], info),
+                    _are_solid(seen[asked], info.quantum_counts),
                 )
         lines = self._pruned(info, view, lens)
         tracks, info = self._tracks, info.with_reason(Reason.CANDIDATE_BUDGET_FULL) if self._is_full else info
         unsearched_s = info.time_s - (self._previous or candidates).info.time_s
-        is_coasting = tracks[:, rows.UNSEEN_S] > unsearched_s + 1e-7
-        doubts_px = np.hypot(tracks[:, rows.DOUBT_PX], tracks[:, rows.SLIDE + TOP_X])
-        is_placed = (tracks[:, rows.MISSED_S] <= self._params.coast_s * (1 + tracks[:, rows.IS_SOLID])) & (
-            (doubts_px < _SURE_PX) | ~is_coasting | is_blind
-        )
+        is_coasting, is_placed = _placings(tracks, unsearched_s, float(self._params.coast_s), is_blind)
         return Tracks(
             info,
             ids=tracks[:, rows.ID].astype(np.int64),
@@ -83,10 +81,10 @@ class Tracker:
             is_round=candidates.is_round,
             is_placed=is_placed,
             is_standing=tracks[:, rows.IS_STANDING] > 0,
-            is_solid=_are_solid(tracks, info),
+            is_solid=_are_solid(tracks, info.quantum_counts),
             depths=tracks[:, rows.INVERSE : rows.INVERSE_SIGMA + 1].copy(),
             ego=ego,
-            motion=ground_homography(before or ego, ego, lens),
+            ego_before=before,
             counts=candidates.counts,
         ), patches
 
@@ -157,20 +155,47 @@ class Tracker:
     def _pruned(self, info: FrameInfo, view: LevelView, lens: Calibration) -> np.ndarray:
         """Drop the tracks that are gone, and give the lines of the rest in the picture's pixels."""
         tracks, params = self._tracks, self._params
-        lines, missed = to_picture(tracks, view, lens), tracks[:, rows.MISSED_FRAMES]
-        is_kept = clip_to_frame(lines, *info.size_px) & (missed <= tracks[:, rows.SIGHTINGS])
-        is_kept &= tracks[:, rows.UNSEEN_S] <= max(params.blind_coast_s, params.coast_s, 2 * info.period_s)
-        kept, self._is_full = np.flatnonzero(is_kept), False
+        lines, longest_s = to_picture(tracks, view, lens), max(params.blind_coast_s, params.coast_s, 2 * info.period_s)
+        kept, self._is_full = _still_followed(tracks, lines, *info.size_px, float(longest_s)), False
+        if len(kept) == len(tracks) <= params.max_tracks:
+            return lines
         if len(kept) > params.max_tracks:
+            missed = tracks[:, rows.MISSED_FRAMES]
             kept = kept[np.argsort(missed[kept], kind="stable")]
             self._is_full, kept = missed[kept[params.max_tracks]] == 0, kept[: params.max_tracks]
-        self._tracks = tracks[kept]
-        return lines[kept]
+        self._tracks = tracks.take(kept, axis=0)
+        return lines.take(kept, axis=0)
 
 
 def _long_gap_s(info: FrameInfo) -> float:
     return max(_LONG_GAP_PERIODS * info.period_s, _LONG_GAP_S)
 
 
-def _are_solid(tracks: np.ndarray, info: FrameInfo) -> np.ndarray:
-    return (tracks[:, rows.IS_SOLID] > 0) & (np.abs(tracks[:, CONTRAST]) >= _SOLID_QUANTA * info.quantum_counts)
+@kernel
+def _still_followed(tracks: np.ndarray, lines: np.ndarray, columns: int, height: int, longest_s: float) -> np.ndarray:
+    """The indices of the tracks to keep. Their `lines` are cut to the frame."""
+    is_in_view, kept, count = clip_to_frame(lines, columns, height), np.empty(len(tracks), np.int64), 0
+    for index, track in enumerate(tracks):
+        kept[count] = index
+        is_recent = track[rows.MISSED_FRAMES] <= track[rows.SIGHTINGS] and track[rows.UNSEEN_S] <= longest_s
+        count += is_in_view[index] and is_recent
+    return kept[:count]
+
+
+@kernel
+def _placings(tracks: np.ndarray, unsearched_s: float, coast_s: float, is_blind: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Which tracks the newest search missed, and which have a place that is sure enough to list."""
+    is_coasting, is_placed = np.empty(len(tracks), np.bool_), np.empty(len(tracks), np.bool_)
+    for index, track in enumerate(tracks):
+        is_coasting[index] = track[rows.UNSEEN_S] > unsearched_s + 1e-7
+        is_sure = is_blind or not is_coasting[index] or norm(track[rows.DOUBT_PX], track[rows.SLIDE + TOP_X]) < _SURE_PX
+        is_placed[index] = is_sure and track[rows.MISSED_S] <= coast_s * (1 + track[rows.IS_SOLID])
+    return is_coasting, is_placed
+
+
+@kernel
+def _are_solid(tracks: np.ndarray, quantum_counts: float) -> np.ndarray:
+    is_solid = np.empty(len(tracks), np.bool_)
+    for index, track in enumerate(tracks):
+        is_solid[index] = track[rows.IS_SOLID] > 0 and abs(track[CONTRAST]) >= _SOLID_QUANTA * quantum_counts
+    return is_solid

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from thermobs_ros.core.data import Detections
 from thermobs_ros.core.frame import FrameInfo
 from thermobs_ros.core.fuse.obstacle import Obstacle, Threat, View
-from thermobs_ros.core.fuse.path import path_of
+from thermobs_ros.core.fuse.path import FlightPath
 from thermobs_ros.core.geometry.lines import LINE_FIELDS, TOP_X, WIDTH
 from thermobs_ros.core.map.landmark import in_body_m
 from thermobs_ros.core.params import Config
@@ -50,52 +51,57 @@ class _Wire:
         return self.threat, -self.time_s if self.time_s > 0 else -math.inf
 
 
+class _Seen(NamedTuple):
+    info: FrameInfo
+    path: FlightPath | None
+    wires: list[Obstacle]
+
+
 class WireAssessor:
     def __init__(self, config: Config, new_id: Callable[[], int]) -> None:
         self._config, self._new_id = config, new_id
         self.reset()
 
     def reset(self) -> None:
-        self._seen: dict[str, tuple[Detections, list[Obstacle]]] = {}
+        self._seen: dict[str, _Seen] = {}
         self._states: dict[Hashable, _State] = {}
         self._inference = Inference()
 
-    def notice(self, detections: Detections) -> None:
+    def notice(self, detections: Detections, path: FlightPath | None) -> None:
         """Call for every frame."""
-        self._seen[detections.info.camera] = detections, self._of_rows(detections) if len(detections.wires) else []
+        wires = self._of_rows(detections, path) if path and len(detections.wires) else []
+        self._seen[detections.info.camera] = _Seen(detections.info, path, wires)
 
     def obstacles(self, cameras: Sequence[str], uprights: Sequence[Obstacle]) -> list[Obstacle]:
         """The wires of these cameras, and the inferred spans in their view. `uprights` have their ranges."""
-        wires = [wire for camera in cameras for wire in self._seen[camera][1]]
+        wires = [wire for camera in cameras for wire in self._seen[camera].wires]
         if not (cameras and self._config.wires.enabled and self._config.wires.infer_spans):
             return wires
-        newest = sorted((self._seen[camera][0] for camera in cameras), key=lambda one: -one.info.stamp_ns)
+        newest = sorted((self._seen[camera] for camera in cameras), key=lambda one: -one.info.stamp_ns)
         spans = self._inference.step(uprights, newest[0].info.own_motion, newest[0].info.stamp_ns * 1e-9)
         inferred: dict[Hashable, Obstacle] = {}
-        for detections in newest:  # each as the first camera that has it in view would see it
-            inferred |= self._of_spans([span for span in spans if span.key not in inferred], detections)
+        for info, path, _ in newest if spans else ():  # each as the first camera that has it in view would see it
+            inferred |= self._of_spans([span for span in spans if span.key not in inferred], info, path)
         return wires + [inferred[span.key] for span in spans if span.key in inferred]
 
-    def _of_rows(self, detections: Detections) -> list[Obstacle]:
-        info, rows, ego, points = detections.info, detections.wires, detections.ego, points_of(detections.wires)
-        assert ego
-        threats, rays = WireThreats(path_of(info, ego), self._config.threat), np.full(points.shape, math.nan)
-        if info.calibration:
+    def _of_rows(self, detections: Detections, path: FlightPath) -> list[Obstacle]:
+        info, rows, points = detections.info, detections.wires, points_of(detections.wires)
+        threats, places = WireThreats(path, self._config.threat), np.full(points.shape, math.nan)
+        if info.calibration:  # those with no range stay directions
             rays = info.calibration.directions(points[..., :2].reshape(-1, 2)).reshape(points.shape)
+            places = rays / np.where(rows[:, DOUBT, None, None] < math.inf, points[..., 2:], 1)
+        nearest, extended = threats.nearest(places, UNSEEN_SHARE) if info.calibration else 2 * (places[:, 0],)
         spans: dict[float, list[_Wire]] = {}
         are_seen = _are_in_view(points[..., :2], info)
-        for row, own, directions, is_seen in zip(rows[:, : DOUBT + 1].tolist(), points, rays, are_seen, strict=True):
+        for index, row in enumerate(rows[:, : DOUBT + 1].tolist()):
             key = info.camera, info.epoch, row[ID]
-            wire = _Wire(key, own[is_seen, :2], row[SCORE], directions[0], row[DOUBT])
+            wire = _Wire(key, points[index, are_seen[index], :2], row[SCORE], nearest[index], row[DOUBT])
             wire.width_px, wire.is_coasting = row[WIDTH_PX], bool(row[IS_COASTING])
             if info.calibration and wire.doubt < math.inf:
-                places = directions / own[:, 2:]
-                wire.nearest, extended = threats.nearest(places, UNSEEN_SHARE)
-                wire.time_s, wire.threat = threats.by_position(extended, places, wire.doubt)
-                wire.span_m = places if wire.doubt <= _STATED_DOUBT and ego.is_metric else None
+                wire.time_s, wire.threat = threats.by_position(extended[index], places[index], wire.doubt)
+                wire.span_m = places[index] if wire.doubt <= _STATED_DOUBT and path.is_metric else None
             elif info.calibration:
-                wire.nearest, extended = threats.nearest(directions, UNSEEN_SHARE)
-                wire.threat = threats.by_bearing(extended)
+                wire.threat = threats.by_bearing(extended[index])
             spans.setdefault(row[SPAN], []).append(wire)
         for span in spans.values():  # its conductors are one hazard
             worst = max(span, key=lambda one: one.urgency)
@@ -103,21 +109,22 @@ class WireAssessor:
                 wire.threat, wire.time_s = worst.threat, worst.time_s
         return [self._obstacle(wire, info) for span in spans.values() for wire in span]
 
-    def _of_spans(self, spans: Sequence[InferredSpan], detections: Detections) -> dict[Hashable, Obstacle]:
+    def _of_spans(
+        self, spans: Sequence[InferredSpan], info: FrameInfo, path: FlightPath | None
+    ) -> dict[Hashable, Obstacle]:
         """Those in one camera's view."""
-        info, ego = detections.info, detections.ego
-        if not (spans and info.own_motion and info.calibration and ego and ego.is_metric):
+        if not (spans and info.own_motion and info.calibration and path and path.is_metric):
             return {}
         places_m = in_body_m(np.array([span.points_m for span in spans]), info.own_motion)
         all_pixels = info.calibration.pixels_at(places_m.reshape(-1, 3)).reshape(len(spans), -1, 2)
-        threats = WireThreats(path_of(info, ego), self._config.threat)
+        threats = WireThreats(path, self._config.threat)
         obstacles: dict[Hashable, Obstacle] = {}
-        for span, points_m, own, is_seen in zip(
-            spans, places_m, all_pixels, _are_in_view(all_pixels, info), strict=True
-        ):
-            if len(pixels := own[is_seen]) < 2:
+        rows = zip(
+            spans, places_m, threats.nearest(places_m, 0.0)[0], all_pixels, _are_in_view(all_pixels, info), strict=True
+        )
+        for span, points_m, nearest_m, own, is_seen in rows:
+            if len(pixels := own.compress(is_seen, axis=0)) < 2:
                 continue
-            nearest_m, _ = threats.nearest(points_m, 0.0)
             doubt = span.sigma_m / math.hypot(*nearest_m.tolist())
             wire = _Wire(span.key, resampled(pixels, POINTS), span.score, nearest_m, doubt)
             wire.time_s, threat = threats.by_position(nearest_m, points_m, doubt)
@@ -131,13 +138,14 @@ class WireAssessor:
             self._states = {key: one for key, one in self._states.items() if abs(now_s - one.seen_s) <= _FORGET_S}
             state = self._states[wire.key] = _State(self._new_id(), now_s)
         state.seen_s, state.held_until_s[wire.threat] = now_s, now_s + self._config.threat.hold_s
-        pixels, (ahead, left, up) = wire.pixels + info.origin_px, wire.nearest.tolist()
+        pixels = wire.pixels + info.origin_px if any(info.origin_px) else wire.pixels
+        ahead, left, up = wire.nearest.tolist()
         top, base = sorted((pixels[0].tolist(), pixels[-1].tolist()), key=lambda end: end[1])
-        line, distance = np.zeros(LINE_FIELDS, np.float32), math.hypot(ahead, left, up)
+        line, distance = np.zeros(LINE_FIELDS, np.float32), math.hypot(ahead, left, up) or math.nan
         line[TOP_X : WIDTH + 1] = *top, *base, wire.width_px
         range_m = math.nan if wire.span_m is None else distance
         pixel_rad = 1 / info.calibration.intrinsics_px[0] if info.calibration else math.nan
-        ends = np.array([wire.nearest / distance] * 2)
+        ends = np.array([(ahead / distance, left / distance, up / distance)] * 2)
         return Obstacle(
             id=state.id,
             kind="wire",

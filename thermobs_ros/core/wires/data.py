@@ -11,7 +11,7 @@ COAST_S = 1.5  # a wire that is no longer seen is kept for so long
 
 
 @dataclass(frozen=True)
-class Look:
+class WireFrame:
     """A frame in which to look for wires."""
 
     info: FrameInfo

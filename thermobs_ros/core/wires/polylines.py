@@ -1,6 +1,7 @@
 """Geometry of polylines, (n, 2) in pixels."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -42,4 +43,10 @@ def at_places(polyline: np.ndarray, places: np.ndarray) -> np.ndarray:
 
 
 def resampled(polyline: np.ndarray, count: int) -> np.ndarray:
-    return at_places(polyline, np.arange(count) * ((len(polyline) - 1) / (count - 1)))
+    return _resampling(len(polyline), count) @ polyline
+
+
+@lru_cache(maxsize=128)
+def _resampling(points: int, count: int) -> np.ndarray:
+    """The weights, (count, points), that spread so many points evenly from the first to the last."""
+    return np.maximum(1 - np.abs(np.linspace(0, points - 1, count)[:, None] - np.arange(points)), 0)

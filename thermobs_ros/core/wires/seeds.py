@@ -6,7 +6,7 @@ A wire is long, so it need only be met once: a quick search reads every fourth b
 import cv2
 import numpy as np
 
-from thermobs_ros.core.candidates.ridge_map import EVIDENCE_STEPS, PAD_CELLS, ridge_evidence
+from thermobs_ros.core.candidates.ridge_map import EVIDENCE_STEPS, PAD_CELLS, evidence_scratch, fill_evidence
 from thermobs_ros.core.kernel import inner_kernel, kernel
 from thermobs_ros.core.wires.trace import steady_slope
 
@@ -17,6 +17,7 @@ _BAND_CELLS = BAND_PX // _CELL_PX
 _SLOPE_STEP = 0.08  # columns for each row; it leaves a band's ends 0.6 px off at worst
 _SLOPES_EACH_SIDE = 4
 _SLOPES_EACH_LEAN = 2 * _SLOPES_EACH_SIDE + 1
+_FURTHEST_SHIFT = 16  # columns, of a band's first and last cells at the steepest slope
 _LEAST_EVIDENCE = 8.0
 
 
@@ -43,17 +44,18 @@ def find_seeds(image: np.ndarray, noise_floor: float, first_px: int, band_step: 
 def _seeds_in(bands: np.ndarray, starts: np.ndarray, noise_floor: float, block_px: int) -> np.ndarray:
     columns = bands.shape[1]
     seeds, count = np.empty((len(starts) * (columns // block_px + 1), 4), np.float32), 0
-    best, slopes, total = np.empty(columns, np.int16), np.empty(columns, np.int16), np.empty(columns, np.int16)
+    best, slopes = np.empty(columns, np.int16), np.empty(columns, np.int16)
+    evidence = np.zeros((_BAND_CELLS + 2 * PAD_CELLS, columns + 2 * _FURTHEST_SHIFT), np.int16)
+    scratch = evidence_scratch(columns)
     for band in range(len(starts)):
         best[:] = 0
         rows = bands[band * BAND_PX : (band + 1) * BAND_PX]
         ramps = _ramps(rows)
         for lean in range(-1, 2):
-            evidence = ridge_evidence(_leaning_cells(rows, ramps, lean), noise_floor)
+            cells = _leaning_cells(rows, ramps, lean)
+            fill_evidence(cells, np.float32(noise_floor), scratch, evidence, _FURTHEST_SHIFT)
             for step in range(-_SLOPES_EACH_SIDE, _SLOPES_EACH_SIDE + 1):
-                slope_steps = lean * _SLOPES_EACH_LEAN + step
-                _sum_along(evidence, slope_steps * _SLOPE_STEP, total)
-                _keep_best(total, np.int16(slope_steps), best, slopes)
+                _keep_best(evidence, lean * _SLOPES_EACH_LEAN + step, best, slopes)
         for first in range(0, columns, block_px):
             at, size, block = first, 0, best[first : first + block_px]
             for x in range(len(block)):
@@ -67,11 +69,22 @@ def _seeds_in(bands: np.ndarray, starts: np.ndarray, noise_floor: float, block_p
 
 
 @inner_kernel
-def _keep_best(total: np.ndarray, slope_steps: np.int16, best: np.ndarray, slopes: np.ndarray) -> None:
-    for x in range(len(total)):  # with no branch, so that it vectorises
-        new, old, old_slope = total[x], best[x], slopes[x]
+def _keep_best(evidence: np.ndarray, steps: int, best: np.ndarray, slopes: np.ndarray) -> None:
+    """Sum a band's eight rows of evidence along one slope, and keep that for each column where it is the best yet."""
+    rows = evidence[PAD_CELLS:]
+    a, b, c = rows[0, _start(0, steps) :], rows[1, _start(1, steps) :], rows[2, _start(2, steps) :]
+    d, e, f = rows[3, _start(3, steps) :], rows[4, _start(4, steps) :], rows[5, _start(5, steps) :]
+    g, h = rows[6, _start(6, steps) :], rows[7, _start(7, steps) :]
+    for x in range(len(best)):  # with no branch, so that it vectorises
+        new, old, old_slope = np.int16(a[x] + b[x] + c[x] + d[x] + e[x] + f[x] + g[x] + h[x]), best[x], slopes[x]
         is_better = max(new, np.int16(-new)) > max(old, np.int16(-old))
-        slopes[x], best[x] = slope_steps if is_better else old_slope, new if is_better else old
+        slopes[x], best[x] = np.int16(steps) if is_better else old_slope, new if is_better else old
+
+
+@inner_kernel
+def _start(j: int, steps: int) -> int:
+    """Where in row `j` of the evidence a line of this slope lies, if it passes through the middle's first column."""
+    return _FURTHEST_SHIFT + round(steps * _SLOPE_STEP * _CELL_PX * (j - (_BAND_CELLS - 1) / 2))
 
 
 @kernel
@@ -100,13 +113,3 @@ def _leaning_cells(band: np.ndarray, ramps: np.ndarray, lean: int) -> np.ndarray
             out[x] = np.float32(np.int32(a[x] + b[x] + c[x] + d[x])) * np.float32(0.25) - ramp[x]
         cells[j, 0], cells[j, -1] = out[0], out[-1]
     return cells
-
-
-@inner_kernel
-def _sum_along(evidence: np.ndarray, slope: float, total: np.ndarray) -> None:
-    total[:] = 0
-    for j in range(_BAND_CELLS):
-        shift = round(slope * _CELL_PX * (j - (_BAND_CELLS - 1) / 2))
-        row, out = evidence[PAD_CELLS + j, PAD_CELLS + max(shift, 0) :], total[max(-shift, 0) :]
-        for x in range(len(total) - abs(shift)):
-            out[x] += row[x]

@@ -10,7 +10,7 @@ from thermobs_ros.core.frame import FrameInfo
 from thermobs_ros.core.geometry.calibration import Calibration
 from thermobs_ros.core.networks import Network
 from thermobs_ros.core.wires.curves import FULL, ON_AXIS_PX, QUICK, Curve, find_curves
-from thermobs_ros.core.wires.data import Look, Wires
+from thermobs_ros.core.wires.data import WireFrame, Wires
 from thermobs_ros.core.wires.params import WireParams
 from thermobs_ros.core.wires.rows import DOUBT, FIELDS, ID, WIDTH_PX, points_of
 from thermobs_ros.core.wires.track import WireTrack
@@ -27,8 +27,8 @@ class WireFinder:
         self._params, self._network = params, network
         self._tracker, self._looks = WireTracker(params), 0
 
-    def step(self, look: Look) -> Wires:
-        info, ego, image = look.info, look.ego, look.counts
+    def step(self, frame: WireFrame) -> Wires:
+        info, ego, image = frame.info, frame.ego, frame.counts
         params, lens = self._params, lens_of(info)
         effort, self._looks = FULL if params.search == "full" else QUICK, self._looks + 1
         curves = _by_priority(find_curves(image, info.quantum_counts, effort, self._looks), ego, lens)
