@@ -2,10 +2,12 @@
 
 import cv2
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from thermobs_ros.core.arrays import greatest_first, halved, median_of, next_overlap
+from thermobs_ros.core.ego.corners import flow_image, shrink_of
 
 VALUES = st.lists(st.floats(-1e6, 1e6, width=32).map(lambda value: value + 0.0), min_size=1, max_size=300)
 
@@ -34,3 +36,14 @@ def test_overlaps_are_met_in_turn():
     boxes = np.array([lefts, lefts + 1, 0 * lefts, 0 * lefts + 9], np.float32)
     assert [next_overlap(boxes, start, 70, (3.2, 3.8, 2.0, 4.0)) for start in (0, 3, 4, 54, 70)] == [3, 3, 28, 70, 70]
     assert next_overlap(boxes, 0, 70, (3.2, 3.8, 9.0, 12.0)) == 70
+
+
+@pytest.mark.parametrize("shape", [(32, 32), (130, 402), (301, 1283), (768, 1024)])
+def test_the_flow_image_is_what_opencv_would_make(shape):
+    counts = cv2.GaussianBlur(np.random.default_rng(0).integers(0, 65536, shape, np.uint16), (0, 0), 3)
+    image = flow_image(counts, 400)
+    shrink = shrink_of(shape[::-1], image)
+    whole = counts[: len(image) * shrink, : image.shape[1] * shrink].astype(np.float32)
+    small = cv2.resize(whole, image.shape[::-1], interpolation=cv2.INTER_AREA)
+    detail = small - cv2.blur(small, (15, 15))
+    assert image == pytest.approx(np.clip(128 + 16 * detail / np.abs(detail).mean(), 0, 255), abs=1)

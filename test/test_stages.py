@@ -17,9 +17,9 @@ from thermobs_ros.core.geometry.lines import BASE_Y, STRENGTH, TOP_X, TOP_Y, WID
 from thermobs_ros.core.geometry.odometry import OwnMotion
 from thermobs_ros.core.ingest.stage import Ingest
 from thermobs_ros.core.params import Config
-from thermobs_ros.core.pipeline import Pipeline
+from thermobs_ros.core.pipeline import CANDIDATES, Pipeline
+from thermobs_ros.core.preprocess.clean import clean
 from thermobs_ros.core.preprocess.dead_pixels import repair_isolated
-from thermobs_ros.core.preprocess.stage import clean
 from thermobs_ros.core.status import Reason, Status
 from thermobs_ros.core.track.tracker import Tracker
 from thermobs_ros.sim.flight import Flight, Mast
@@ -44,6 +44,16 @@ def test_one_pixel_pole_survives_dead_pixel_repair():
     repaired = repair_isolated(picture)
     assert repaired[50:150, 100].min() > 8450
     assert abs(repaired[[20, 200], [20, 200]] - 8000.0).max() < 20
+
+
+def test_a_frame_comes_out_cleaned_whether_or_not_it_was_searched():
+    pipeline, searched = Pipeline(Config(), networks(), Camera(hfov_deg=SHORT.hfov_deg)), set()
+    for index, pixels in enumerate(frames_of()[:12]):
+        given = np.frombuffer(b"\0" + pixels.tobytes(), np.uint16, offset=1).reshape(pixels.shape)  # as in a message
+        frame, _ = pipeline.step(given, index * PERIOD_NS)
+        searched.add(pipeline.sent[CANDIDATES].is_searched)
+        assert np.array_equal(frame.counts, clean(pixels, Config().preprocess))
+    assert searched == {True, False}
 
 
 def test_stripes_go_and_a_pole_dead_ahead_stays():

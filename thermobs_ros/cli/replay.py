@@ -69,7 +69,7 @@ class Replay:
                 self._latest[name] = frame.info
                 self._notices.follow(self._pipeline.sent[CONFIRMED].info)
                 is_overdue = is_stream(self._sources[name]) and time.monotonic() - started_s > _WAIT_FOR_A_STREAM_S
-                if is_overdue or frame.info.index == (0 if frame.counts.size else _FRAMES_TO_GIVE_UP_AFTER):
+                if is_overdue or frame.info.index == (0 if frame.pixels.size else _FRAMES_TO_GIVE_UP_AFTER):
                     self._check(name)
                 self._tell_notes()
                 yield frame, report

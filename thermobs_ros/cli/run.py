@@ -54,7 +54,7 @@ def main(options: Namespace) -> None:
         for frame, report in stack.enter_context(closing(Replay(pipeline, feeds, recordings).results(options.seconds))):
             pictures = thumbnails.new_in(frame, report)
             extras: dict[str, object] = {"thumbnails": pictures} if pictures else {}
-            rejections = explainer.step(pipeline.sent, report) if options.explain and frame.counts.size else []
+            rejections = explainer.step(pipeline.sent, report) if options.explain and frame.pixels.size else []
             if options.explain:
                 extras["rejected"] = [one.record() for one in rejections]
             out.write(json_line(frame.info, report, **extras))

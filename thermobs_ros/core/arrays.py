@@ -9,9 +9,14 @@ _DIGIT_BITS = 8
 _DIGITS = 1 << _DIGIT_BITS
 
 
+def plain(image: np.ndarray) -> np.ndarray:
+    """Contiguous and aligned, copied only if need be."""
+    return np.require(np.asarray(image), requirements=["C", "A"])
+
+
 def read_only(image: np.ndarray) -> np.ndarray:
     """A view if possible. Frames come in buffers of every kind, and numba would compile a kernel anew for each."""
-    view = np.require(image, requirements="CAE").view()
+    view = plain(image).view()
     view.flags.writeable = False
     return view
 

@@ -1,6 +1,7 @@
 """One frame, and what is known about it."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -8,6 +9,8 @@ from thermobs_ros.core.geometry.calibration import Calibration
 from thermobs_ros.core.geometry.geodesy import Fix
 from thermobs_ros.core.geometry.mount import Mount
 from thermobs_ros.core.geometry.odometry import OwnMotion
+from thermobs_ros.core.preprocess.clean import clean
+from thermobs_ros.core.preprocess.params import PreprocessParams
 from thermobs_ros.core.status import Reason
 
 
@@ -52,4 +55,14 @@ class FrameInfo:
 @dataclass(frozen=True)
 class Frame:
     info: FrameInfo
-    counts: np.ndarray  # uint16 (rows, columns); empty for a frame that could not be decoded
+    pixels: np.ndarray  # uint16 (rows, columns); empty for a frame that could not be decoded
+    cleaning: PreprocessParams | None = None  # what is yet to be done to them
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """The pixels, cleaned."""
+        return clean(self.pixels, self.cleaning) if self.cleaning else self.pixels
+
+    def with_info(self, info: FrameInfo) -> "Frame":
+        """Unlike `replace`, it does not lose the cleaning that has been done."""
+        return Frame(info, self.counts) if "counts" in vars(self) else replace(self, info=info)

@@ -82,7 +82,7 @@ def _preprocess(supplies: Supplies) -> Handlers:
     def step(frame: Frame) -> dict[Link, Any]:
         frame = preprocess(frame, supplies.config.preprocess)
         is_due = zone.enabled and cadence.picks(frame.info, zone.every_n_frames, zone.every_s)
-        return {CLEAN_FRAMES: frame, ZONE_FRAMES: frame if is_due else None}  # masts first
+        return {CLEAN_FRAMES: frame, ZONE_FRAMES: Frame(frame.info, frame.counts) if is_due else None}  # masts first
 
     return {FRAMES: step}
 
@@ -254,7 +254,7 @@ class Pipeline:
             self._fusion.reset()
             report = Report.blind(stamp_ns, Reason.FUSION_FAILED)
         self.on_stage_done("fusion")
-        return Frame(sent[CONFIRMED].info, sent.get(CLEAN_FRAMES, sent[FRAMES]).counts), report
+        return sent.get(CLEAN_FRAMES, sent[FRAMES]).with_info(sent[CONFIRMED].info), report
 
     def _survived(self, stage: Stage, link: Link, handler: Callable[[Any], Any], data: Any) -> dict[Link, Any]:
         try:

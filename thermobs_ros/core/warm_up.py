@@ -6,12 +6,14 @@ from copy import deepcopy
 import cv2
 import numpy as np
 
+from thermobs_ros.core.arrays import halved, quartered
 from thermobs_ros.core.candidates.slant import Slant
 from thermobs_ros.core.ego.ground import fit_ground
 from thermobs_ros.core.geometry.camera import Camera
 from thermobs_ros.core.geometry.lines import no_lines
 from thermobs_ros.core.ingest.colour import warm_up_colour
 from thermobs_ros.core.ingest.decode import counts_of
+from thermobs_ros.core.ingest.repeats import typical_change
 from thermobs_ros.core.networks import Networks
 from thermobs_ros.core.params import Config
 from thermobs_ros.core.pipeline import Pipeline
@@ -25,6 +27,7 @@ _PERIOD_NS = 200_000_000
 def warm_up(config: Config) -> None:
     warm_up_colour()
     counts_of(np.zeros((1, 1), np.uint8))
+    typical_change(np.zeros((1, 1), np.uint8))
     config = deepcopy(config)
     config.temporal_filter.hits = 1
 
@@ -40,6 +43,8 @@ def warm_up(config: Config) -> None:
         pipeline.step(pixels, index * _PERIOD_NS)
     if config.wires.enabled:
         warm_up_wires()
+    quartered(pixels)
+    halved(pixels)
     Slant(0.5, (pixels.shape[1], len(pixels))).upright(pixels)
     common_shift_px(np.empty((0, TRACK_FIELDS)), no_lines())
     fit_ground(np.empty((0, 2)), np.empty(0), np.empty(0), np.zeros(3), 0.0, np.zeros(3))

@@ -14,7 +14,7 @@ from thermobs_ros.core.geometry.lines import BASE_X, BASE_Y, TOP_X, TOP_Y, WIDTH
 from thermobs_ros.core.ingest.decode import quantum_of, to_counts
 from thermobs_ros.core.labels import Label
 from thermobs_ros.core.params import Config
-from thermobs_ros.core.preprocess.stage import clean
+from thermobs_ros.core.preprocess.clean import clean
 from thermobs_ros.learn.material import Material
 from thermobs_ros.learn.scenes import marked_scene, random_scene
 from thermobs_ros.sim.corruptions import CORRUPTIONS, SEVERITIES, corrupted

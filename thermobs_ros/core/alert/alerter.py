@@ -47,14 +47,14 @@ class Alerter:
         return Alert(Threat.CAUTION if notice else Threat.NONE, None, "", notice, self._serial)
 
     def _choose(self, hazards: Sequence[Hazard], now_s: float) -> None:
-        best = min((one for one in hazards if one.threat), key=_urgency, default=None)
+        level = max([one.threat for one in hazards], default=Threat.NONE)
+        best = min([one for one in hazards if one.threat == level], key=_urgency) if level else None
         current = self._hazard and next((one for one in hazards if one.id == self._hazard.id), None)
         self._hazard = current or self._hazard
         if best is None:
             self._quiet_s = now_s
         if best and current and current.threat == best.threat:
             best = best if now_s - self._chosen_s >= _DWELL_S and _is_far_sooner(best, current) else current
-        level = best.threat if best else Threat.NONE
         is_passed = current and abs(current.azimuth_rad) > math.pi / 2
         if level < self._level and now_s < self._held_until_s and not is_passed:
             return

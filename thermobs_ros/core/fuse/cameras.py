@@ -35,23 +35,22 @@ class CameraMerger:
         """What the cameras in `apart` see is never merged with what another sees."""
         self._ids = {key: entry for key, entry in self._ids.items() if now_s - entry[1] < _ID_MEMORY_S}
         fused: dict[int, Obstacle] = {}
-        # When a group splits, the part that was there first keeps the id.
-        groups = self._groups(sightings, apart, stamp_s)
-        age = {key: rank for rank, key in enumerate(self._ids)}
-        for group in sorted(groups, key=lambda keys: min([age.get(key, len(age)) for key in keys])):
-            known = [self._ids[key][0] for key in group if key in self._ids and self._ids[key][0] not in fused]
+        for group in self._groups(sightings, apart, stamp_s):
+            known = [entry[0] for entry in map(self._ids.get, group) if entry and entry[0] not in fused]
             obstacle_id = min(known) if known else self._new_id()
             for key in group:
                 self._ids[key] = obstacle_id, now_s
             best = sightings[group[0]] if len(group) == 1 else _joined([sightings[key] for key in group])
-            fused[obstacle_id] = best._replace(id=obstacle_id)
+            fused[obstacle_id] = best.renumbered(obstacle_id)
         return [fused[key] for key in sorted(fused)]
 
     def _groups(self, sightings: dict[Key, Obstacle], apart: Collection[str], stamp_s: float) -> list[list[Key]]:
         """Closest pairs join first, and no group takes two sightings from one camera."""
         keys, within_camera = list(sightings), self._params.merge_within_camera
+        if not (within_camera or self._has_several_cameras):
+            return [[key] for key in keys]
         groups = {key: [key] for key in keys}
-        if len(keys) > 1 and (within_camera or self._has_several_cameras):
+        if len(keys) > 1:
             ages_s = np.minimum([stamp_s - one.view.stamp_s for one in sightings.values()], _LONGEST_SKEW_S)
             swept_rad = ages_s * [self._sweeps_rad_s.get(key, 0.0) for key in keys]
             sideways, vertical_gap = _separations_rad(
@@ -67,7 +66,9 @@ class CameraMerger:
                 if a is not b and (within_camera or not {key[0] for key in a} & {key[0] for key in b}):
                     a.extend(b)
                     groups.update(dict.fromkeys(b, a))
-        return [group for key, group in groups.items() if key == group[0]]
+        age = {key: rank for rank, key in enumerate(self._ids)}  # when a group splits, its oldest part keeps the id
+        distinct = [group for key, group in groups.items() if key == group[0]]
+        return sorted(distinct, key=lambda keys: min([age.get(key, len(age)) for key in keys]))
 
 
 def _separations_rad(ends: np.ndarray, swept_rad: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -28,6 +28,10 @@ def threat_at(
         ) < CAUTION_SCALE * params.corridor_m and not is_below else Threat.NONE
     place *= speed_m_s / track  # ahead, and left
     sink_m_s, threat = min(motion.velocity_m_s[2], 0), Threat.NONE
+    contact_s, miss_m = _closest_approach(place, speed_m_s, motion.turn_rad_s)
+    is_far_out = miss_m * (1 - doubt) > CAUTION_SCALE * params.corridor_m
+    if place.real < 0 or (is_far_out and not motion.turn_rad_s):
+        return contact_s, threat
     for turn_rad_s in {motion.turn_rad_s, 0.0}:
         warning_s = params.warning_s if turn_rad_s == motion.turn_rad_s else min(_ROLL_OUT_S, params.warning_s)
         # A pass that is close only at the edge of the doubt can wait a little for a better range.
@@ -35,15 +39,14 @@ def threat_at(
             time_s, miss_m = _closest_approach(place * share, speed_m_s, turn_rad_s)
             clearance_m = -math.inf if is_top_cut else sink_m_s * time_s - to_top_m[2] * share
             if time_s <= warning_s * time_share and miss_m <= params.corridor_m and clearance_m <= params.clearance_m:
-                threat = Threat.WARNING
-                break
+                return contact_s, Threat.WARNING
             if (
                 time_s <= CAUTION_SCALE * params.warning_s * time_share
                 and miss_m <= CAUTION_SCALE * params.corridor_m
                 and clearance_m <= CAUTION_SCALE * params.clearance_m
             ):
-                threat = threat or Threat.CAUTION
-    return _closest_approach(place, speed_m_s, motion.turn_rad_s)[0], threat
+                threat = Threat.CAUTION
+    return contact_s, threat
 
 
 def could_be_inside(

@@ -63,6 +63,10 @@ class Obstacle(NamedTuple):
     def may_move(self) -> bool:
         return self.kind in KINDS
 
+    def renumbered(self, number: int) -> "Obstacle":
+        """As `_replace`, in a third of the time."""
+        return Obstacle._make((number, *self[1:]))
+
     def ends_m(self) -> np.ndarray:
         """The top and the base in the aircraft frame, (2, 3). The base lies as far out as the top."""
         up = self.view.path.axes[2] if self.view.path else np.array([0, 0, 1])

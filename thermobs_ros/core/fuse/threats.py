@@ -13,10 +13,24 @@ _TIMED_DOUBT = 0.22
 _USABLE_DOUBT = 0.4  # a range too vague to publish can still raise a warning
 
 
+class ThreatHold:
+    """A level stays for a while after it was last due."""
+
+    def __init__(self) -> None:
+        self._until_s: dict[Threat, float] = {}
+
+    def step(self, threat: Threat, now_s: float, hold_s: float) -> Threat:
+        self._until_s[threat] = now_s + hold_s
+        for level, until_s in self._until_s.items():
+            if level > threat and until_s >= now_s:
+                threat = level
+        return threat
+
+
 @dataclass
 class _State:
     seen_s: float
-    held_until_s: dict[Threat, float] = field(default_factory=dict)
+    hold: ThreatHold = field(default_factory=ThreatHold)
     passed_s: float = -math.inf  # when the last warning expected the obstacle to be passed
 
 
@@ -39,8 +53,7 @@ class ThreatAssessor:
             if state is None or abs(now_s - state.seen_s) > _FORGET_S:
                 state = self._states[obstacle.id] = _State(now_s)
             time_s, threat = self._judged(obstacle, path, state)
-            state.seen_s, state.held_until_s[threat] = now_s, now_s + self._params.hold_s
-            held = max([level for level, until_s in state.held_until_s.items() if until_s >= now_s])
+            state.seen_s, held = now_s, state.hold.step(threat, now_s, self._params.hold_s)
             assessed.append(obstacle._replace(time_to_contact_s=time_s, threat=held))
         if obstacles:
             self._states = {key: state for key, state in self._states.items() if abs(now_s - state.seen_s) <= _FORGET_S}
@@ -52,7 +65,7 @@ class ThreatAssessor:
         if math.isnan(obstacle.azimuth_rad):
             is_timed = doubt < _TIMED_DOUBT and path.speed > 0
             return 1 / (view.inverse_range * path.speed) if is_timed else math.nan, Threat.CAUTION
-        direction = (path.axes @ view.ends[0]).tolist()
+        direction = path.axes.dot(view.ends[0]).tolist()
         time_s, threat = math.nan, Threat.NONE
         if doubt < _USABLE_DOUBT:
             motion, metres = path.in_metres(params)

@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from thermobs_ros.core.arrays import read_only
+from thermobs_ros.core.arrays import plain, read_only
 from thermobs_ros.core.errors import InputError
 from thermobs_ros.core.ingest.colour import ColourReader, brightness
 from thermobs_ros.core.ingest.layouts import holds_counts, telemetry_is_above, telemetry_rows, unwrapped
@@ -95,7 +95,7 @@ def counts_of(grey: np.ndarray) -> np.ndarray:
     if grey.dtype == np.uint8:
         return _widened(read_only(grey))
     if grey.dtype.kind == "u" and grey.dtype.itemsize == 2:
-        return np.require(grey, np.uint16, "CAE")
+        return plain(grey.astype(np.uint16, copy=False))
     return _rescaled(grey.astype(np.float64))
 
 

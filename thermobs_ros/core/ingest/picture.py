@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from thermobs_ros.core.arrays import plain
 from thermobs_ros.core.errors import InputError
 from thermobs_ros.core.geometry.calibration import Calibration
 from thermobs_ros.core.geometry.camera import Camera
@@ -73,7 +74,7 @@ class PictureReader:
         live = self._find_picture(pixels)
         image = grey_of(self._kept.of(pixels), self._colours if self._params.colour == "auto" else None)
         is_eight_bit = image.dtype == np.uint8
-        image = np.require(image, requirements="CAE") if is_eight_bit else counts_of(image)
+        image = plain(image) if is_eight_bit else counts_of(image)
         if self._mask_painter:
             image = image.copy()
             self._mask_painter.paint(image)

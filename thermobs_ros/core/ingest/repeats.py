@@ -6,6 +6,9 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
+from thermobs_ros.core.arrays import greatest_first
+from thermobs_ros.core.kernel import kernel
+
 _TILES = 16  # a side
 _SAMPLED_ROWS = 32
 _MOST_TICKING_SHARE = 0.1  # of the tiles
@@ -37,15 +40,15 @@ class RepeatFinder:
             self._previous = image
             return False
         stride = max(len(image) // _SAMPLED_ROWS, 1)
-        sample = cv2.absdiff(image[::stride], previous[::stride])
         if image.dtype != np.uint8:  # counts always have noise
+            sample = cv2.absdiff(image[::stride], previous[::stride])
             is_stirred = cv2.countNonZero(sample) > _MOST_TICKING_SHARE * sample.size
             return not is_stirred and _fits_a_clock(_tiles(cv2.absdiff(image, previous)) > 0)
-        change = _typical(sample)
+        change = typical_change(cv2.absdiff(image[::stride], previous[::stride]))
         usual = min(self._changes) if len(self._changes) == _RECENT else 0.0
         is_faint = usual >= _LIVELY_LEVELS and change < _FAINT_SHARE * usual
         if self._held is not None:  # a key frame changes every pixel a little, but only motion adds up
-            is_faint = _typical(cv2.absdiff(image[::stride], self._held)) < _KEY_FRAME_SHARE * usual
+            is_faint = typical_change(cv2.absdiff(image[::stride], self._held)) < _KEY_FRAME_SHARE * usual
         if is_faint and self._held is None:
             self._held, self._since_tick = image[::stride], _LONGEST_TICK
         if (is_faint or not change) and self._only_ticks(image, cv2.absdiff(image, previous), is_faint):
@@ -81,9 +84,22 @@ def _lies_in_text(inked: np.ndarray, image: np.ndarray) -> bool:
     return bool(is_edge.sum(axis=1).max() >= _TEXT_EDGE_PX)
 
 
-def _typical(difference: np.ndarray) -> float:
-    tiles = _tiles(difference).ravel()
-    return float(np.partition(tiles, len(tiles) * 3 // 4)[len(tiles) * 3 // 4])
+@kernel
+def typical_change(difference: np.ndarray) -> float:
+    """The upper quartile of the means of the tiles of an 8-bit image."""
+    (rows, columns), means = difference.shape, np.empty(_TILES * _TILES, np.float32)
+    sums = np.empty(columns, np.int32)
+    for j in range(_TILES):
+        sums[:] = 0
+        for row in difference[j * rows // _TILES : (j + 1) * rows // _TILES]:
+            for x in range(columns):
+                sums[x] += row[x]
+        for i in range(_TILES):
+            tile, total = sums[i * columns // _TILES : (i + 1) * columns // _TILES], 0
+            for x in range(len(tile)):
+                total += tile[x]
+            means[j * _TILES + i] = total * _TILES**2 / difference.size
+    return means[greatest_first(means)[len(means) // 4 - 1]]
 
 
 def _fits_a_clock(is_changed: np.ndarray) -> bool:

@@ -15,6 +15,7 @@ from thermobs_ros.core.geometry.odometry import OwnMotion
 
 WIRE = "wire"
 _WIRE_SHARES = np.linspace(0, 1, 17)
+_LEVEL, _ENDS = np.array([1.0, 1, 0]), np.array([0.0, 1])
 _SLIGHT_DRIFT_M = 1.0
 
 
@@ -122,13 +123,21 @@ def placed_ends_m(obstacle: Obstacle, motion: OwnMotion) -> tuple[list[float], l
     return top_m, [*top_m[:2], motion.position_m[2] + base_slope * obstacle.range_m * math.hypot(*top[:2])]
 
 
-def extended_span_m(new_m: np.ndarray, old_m: np.ndarray) -> np.ndarray:
+def extended_span_m(new_m: np.ndarray, old_m: np.ndarray | None) -> np.ndarray:
     """A wire's stretch in view shrinks on the way in, so what is known beyond its ends is kept, joined to them."""
-    chord_m = level(new_m[-1] - new_m[0]) or 1.0
-    shares = ((level(old_m) - level(new_m[0])) / chord_m).real
-    old_m, shares = old_m[np.argsort(shares)], np.sort(shares)
-    first_m, last_m = (np.array([np.interp(end, shares, axis) for axis in old_m.T]) for end in (0, 1))
-    points_m = np.concatenate([old_m[shares < 0] + new_m[0] - first_m, new_m, old_m[shares > 1] + new_m[-1] - last_m])
-    along_m = np.concatenate([[0], np.cumsum(np.abs(np.diff(level(points_m))))])
-    even_m = _WIRE_SHARES * along_m[-1]
-    return np.column_stack([np.interp(even_m, along_m, one) for one in points_m.T])
+    points_m = new_m
+    if old_m is not None:
+        chord_m = (new_m[-1] - new_m[0]) * _LEVEL
+        shares = (old_m - new_m[0]) @ chord_m / (chord_m @ chord_m or 1.0)
+        order = shares.argsort()
+        old_m, shares = old_m[order], shares[order]
+        first_m, last_m = _interpolated(_ENDS, shares, old_m)
+        before_m, beyond_m = old_m[: shares.searchsorted(0)], old_m[shares.searchsorted(1, "right") :]
+        points_m = np.concatenate([before_m + (new_m[0] - first_m), new_m, beyond_m + (new_m[-1] - last_m)])
+    legs_m, along_m = points_m[1:] - points_m[:-1], np.zeros(len(points_m))
+    np.hypot(legs_m[:, 0], legs_m[:, 1]).cumsum(out=along_m[1:])
+    return _interpolated(_WIRE_SHARES * along_m[-1], along_m, points_m)
+
+
+def _interpolated(wanted: np.ndarray, known: np.ndarray, points_m: np.ndarray) -> np.ndarray:
+    return np.array([np.interp(wanted, known, axis) for axis in points_m.T]).T

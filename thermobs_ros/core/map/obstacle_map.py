@@ -157,4 +157,4 @@ class ObstacleMap:
             is_vague = not obstacle.range_sigma_m <= _LEND_IF_VAGUER * landmark.sigma_at_m(drift_m)
             if is_vague and (sighting := self._sighting(obstacle)):
                 obstacle = sighting.ranged_by(landmark, drift_m, self._threat_params)
-        return obstacle if number == obstacle.id else obstacle._replace(id=number)
+        return obstacle if number == obstacle.id else obstacle.renumbered(number)

@@ -27,7 +27,7 @@ _HARMLESS_REASONS = frozenset({Reason.PATH_OUT_OF_VIEW, Reason.FRAMES_LOST})
 class Sighting:
     def __init__(self, obstacle: Obstacle, motion: OwnMotion) -> None:
         self.obstacle, self._motion = obstacle, motion
-        x, y, z = (motion.world_from_body @ obstacle.view.ends[0]).tolist()
+        x, y, z = motion.world_from_body.dot(obstacle.view.ends[0]).tolist()
         self._level = max(math.hypot(x, y), 1e-3)
         self.origin_m, self.direction = complex(*motion.position_m[:2]), complex(x, y) / self._level or 1
         self._slope, self.distance_m = z / self._level, obstacle.range_m * self._level
@@ -62,7 +62,7 @@ class Sighting:
         is_top_cut = view.is_top_cut and obstacle.kind != WIRE
         if obstacle.span_m is not None:
             points_m = in_world_m(obstacle.span_m, self._motion)
-            points_m = extended_span_m(points_m, old.points_m if old else points_m)
+            points_m = extended_span_m(points_m, old.points_m if old else None)
         else:
             points_m = np.array(placed_ends_m(obstacle, self._motion))
             if old and is_top_cut and old.top_m[2] >= points_m[0, 2]:

@@ -1,32 +1,8 @@
-"""The preprocessing stage: dead pixels, stripes and, if asked for, the paper's bilateral filter."""
+"""The preprocessing stage. A fast camera's frames are mostly not searched, so each is cleaned when first read."""
 
-import cv2
-import numpy as np
-
-from thermobs_ros.core.arrays import read_only
 from thermobs_ros.core.frame import Frame
-from thermobs_ros.core.preprocess.dead_pixels import repair_by_median, repair_isolated
 from thermobs_ros.core.preprocess.params import PreprocessParams
-from thermobs_ros.core.preprocess.stripes import remove_stripes
 
 
 def preprocess(frame: Frame, params: PreprocessParams) -> Frame:
-    return Frame(frame.info, clean(frame.counts, params)) if frame.info.is_fresh else frame
-
-
-def clean(image: np.ndarray, params: PreprocessParams) -> np.ndarray:
-    """A cleaned copy of a uint16 image."""
-    if params.dead_pixels == "isolated":
-        image = repair_isolated(read_only(image))
-    elif params.dead_pixels == "median":
-        image = repair_by_median(image, params.median_counts)
-    else:
-        image = image.copy()
-    if params.destripe:
-        remove_stripes(image)
-    if params.bilateral:
-        smooth = cv2.bilateralFilter(
-            image.astype(np.float32), 5, params.bilateral_sigma_counts, params.bilateral_sigma_px
-        )
-        image = np.rint(smooth).astype(np.uint16)
-    return image
+    return Frame(frame.info, frame.counts, params) if frame.info.is_fresh else frame

@@ -11,6 +11,7 @@ from thermobs_ros.core.data import Detections
 from thermobs_ros.core.frame import FrameInfo
 from thermobs_ros.core.fuse.obstacle import Obstacle, Threat, View
 from thermobs_ros.core.fuse.path import FlightPath
+from thermobs_ros.core.fuse.threats import ThreatHold
 from thermobs_ros.core.geometry.lines import LINE_FIELDS, TOP_X, WIDTH
 from thermobs_ros.core.map.landmark import in_body_m
 from thermobs_ros.core.params import Config
@@ -27,7 +28,7 @@ _FORGET_S = 5.0
 class _State:
     id: int
     seen_s: float
-    held_until_s: dict[Threat, float] = field(default_factory=dict)
+    hold: ThreatHold = field(default_factory=ThreatHold)
 
 
 @dataclass
@@ -137,7 +138,7 @@ class WireAssessor:
         if state is None or abs(now_s - state.seen_s) > _FORGET_S:
             self._states = {key: one for key, one in self._states.items() if abs(now_s - one.seen_s) <= _FORGET_S}
             state = self._states[wire.key] = _State(self._new_id(), now_s)
-        state.seen_s, state.held_until_s[wire.threat] = now_s, now_s + self._config.threat.hold_s
+        state.seen_s = now_s
         pixels = wire.pixels + info.origin_px if any(info.origin_px) else wire.pixels
         ahead, left, up = wire.nearest.tolist()
         top, base = sorted((pixels[0].tolist(), pixels[-1].tolist()), key=lambda end: end[1])
@@ -160,7 +161,7 @@ class WireAssessor:
             range_m=range_m,
             range_sigma_m=wire.doubt * range_m,
             time_to_contact_s=wire.time_s,
-            threat=max(threat for threat, until_s in state.held_until_s.items() if until_s >= now_s),
+            threat=state.hold.step(wire.threat, now_s, self._config.threat.hold_s),
             polylines={info.camera: pixels},
             span_m=wire.span_m,
             is_inferred=wire.is_inferred,

@@ -9,8 +9,8 @@ from tqdm import tqdm
 
 from thermobs_ros.core.ingest.decode import quantum_of, to_counts
 from thermobs_ros.core.labels import Label
+from thermobs_ros.core.preprocess.clean import clean
 from thermobs_ros.core.preprocess.params import PreprocessParams
-from thermobs_ros.core.preprocess.stage import clean
 from thermobs_ros.core.wires.curves import FULL, ON_AXIS_PX, Curve, find_curves
 from thermobs_ros.core.wires.polylines import offsets_from
 from thermobs_ros.core.wires.strips import CHANNELS, MOST_INPUT, WINDOW_CELLS, WINDOW_STEPS, windows_of
