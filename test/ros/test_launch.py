@@ -115,8 +115,7 @@ def test_disabled_graph_stays_disabled_when_fusion_restarts(bench):
     bench.call(SetBool, "/obstacles/enable", data=False)
     bench.spin(0.5)
     os.kill(pid_of(bench, "fusion"), signal.SIGKILL)
-    bench.until(lambda: "restarted" in bench.log)  # its reports may be discovered only after that reason has passed
-    bench.first_report_that(lambda report: "disabled" in report.reasons)
+    bench.first_report_that(lambda report: {"restarted", "disabled"} <= set(report.reasons))
     assert all("disabled" in report.reasons for report in bench.spin(1))
     bench.call(SetBool, "/obstacles/enable", data=True)
     assert bench.report_that(sees_the_masts)

@@ -157,6 +157,8 @@ class StageNode(Node):
         for link, data in results.items():
             if data is None:
                 continue
+            if self.process.restarts:
+                self.health.count_listeners(sum(one.get_subscription_count() for one in self._link_publishers))
             for reason in self.health.own_reasons():
                 data = replace(data, info=data.info.with_reason(reason))
             self.health.set_outcome(data.info.reasons)

@@ -15,6 +15,7 @@ _LEVELS = {
     Status.BLIND: DiagnosticStatus.ERROR,
 }
 _RESTART_SHOWN_S = 3.0
+_LONGEST_DISCOVERY_S = 15.0  # of those who listened before a restart
 _BEHIND_SHOWN_S = 1.5
 _BEHIND_DROPS = 3  # in a second
 _SILENT_S = 2.5
@@ -33,6 +34,7 @@ class Health:
         self._since_s, self._stepped_s = time.monotonic(), -math.inf
         self._restart_until_s = math.inf if is_restarted else 0.0
         self._behind_until_s = 0.0
+        self._listeners, self._news_until_s = 0, self._since_s + _LONGEST_DISCOVERY_S if is_restarted else 0.0
 
     def count_step(self, busy_s: float) -> None:
         self._steps, self._busy_s = self._steps + 1, self._busy_s + busy_s
@@ -46,6 +48,12 @@ class Health:
 
     def fall_behind(self) -> None:
         self._behind_until_s = time.monotonic() + _BEHIND_SHOWN_S
+
+    def count_listeners(self, listeners: int) -> None:
+        """Each is told of a restart, though it may take seconds to find the new process."""
+        if listeners > self._listeners and time.monotonic() < self._news_until_s:
+            self._restart_until_s = math.inf
+        self._listeners = listeners
 
     def own_reasons(self) -> list[Reason]:
         """What this node must add to its output."""

@@ -136,6 +136,7 @@ class FusionNode(StageNode):
         self._live = self._fusion.live_cameras(now_s)
         if not self._is_enabled:
             report = Report.blind(report.stamp_ns, Reason.DISABLED)
+        self.health.count_listeners(self._obstacles.get_subscription_count())
         for reason in self.health.own_reasons():
             report = report.with_reason(reason)
         self._obstacles.publish(obstacle_array_of(report, self._frame))
