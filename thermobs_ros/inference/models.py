@@ -10,6 +10,7 @@ from thermobs_ros.core.networks import Network, Networks
 from thermobs_ros.core.params import Config
 from thermobs_ros.inference.onnx_runtime import OnnxNetwork
 from thermobs_ros.inference.ports import CROPS, LEVELS, PATCHES, LoadedNetwork, Port
+from thermobs_ros.inference.wire_port import WINDOWS
 
 SHIPPED_DIR = Path(__file__).parent.parent / "models"
 CLASSIFIER_FILE, GATE_FILE = "resnet50_int8.onnx", "gate.onnx"
@@ -87,8 +88,6 @@ def load_landing_networks(config: Config) -> tuple[BestNetwork, OnnxNetwork]:
 
 def load_wire_network(config: Config) -> OnnxNetwork | None:
     """As small as the gate. None if wires are switched off."""
-    from thermobs_ros.inference.wire_port import WINDOWS  # it loads numba, which the classifier does without
-
     return OnnxNetwork(_folder(config.wires.model_dir) / WIRE_FILE, "cpu", 1, WINDOWS) if config.wires.enabled else None
 
 

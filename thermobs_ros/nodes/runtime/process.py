@@ -1,6 +1,7 @@
 """Runs some or all of the nodes in this process."""
 
 import ctypes
+import gc
 import importlib
 import os
 import sys
@@ -129,6 +130,8 @@ def _warm_up(process: Process, stages: list[str]) -> None:
         from thermobs_ros.core.warm_up import warm_up
 
         warm_up(process.settings.config)
+    gc.collect()
+    gc.freeze()  # or every full collection would hold up a frame, to walk all that has been loaded
     with suppress(AttributeError):  # only glibc has it
         ctypes.CDLL(None).malloc_trim(0)  # loading a network leaves as much spare heap as its file is large
     process.is_warm.set()
