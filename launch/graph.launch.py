@@ -130,7 +130,7 @@ def _process(
         exec_name=label,
         namespace=namespace,
         parameters=[parameters | {"restarts": life.restarts, "heartbeat": heartbeat.name}],
-        additional_env=large_frame_environment() if executable in _SEE_FRAMES else {},
+        additional_env=large_frame_environment(executable == "graph") if executable in _SEE_FRAMES else {},
         output="screen",
         on_exit=on_exit,
     )

@@ -11,6 +11,7 @@ from thermobs_ros.core.errors import InputError
 from thermobs_ros.core.params import Config, misspellings
 from thermobs_ros.io.config import CONFIG_DIR, load_config
 from thermobs_ros.io.rig import load_rig
+from thermobs_ros.nodes.runtime import settings
 from thermobs_ros.nodes.runtime.settings import ARGUMENTS, settings_from
 from thermobs_ros.nodes.runtime.watchdog import Life
 
@@ -108,3 +109,25 @@ def test_mistake_in_a_rig_is_named(camera, cause, tmp_path):
     (tmp_path / "rig.yaml").write_text(f"cameras: {{{camera}}}")
     with pytest.raises(InputError, match=cause):
         load_rig(tmp_path / "rig.yaml")
+
+
+@pytest.mark.parametrize(
+    ("limit", "localhost_only", "profile"),
+    [
+        ("4194304", "0", "fastdds_udp.xml"),
+        ("212992", "0", "fastdds.xml"),
+        ("4194304", "1", "fastdds.xml"),
+        (None, "0", "fastdds.xml"),
+    ],
+)
+def test_frames_come_by_udp_only_where_a_socket_can_hold_them(tmp_path, monkeypatch, limit, localhost_only, profile):
+
+    if limit:
+        (tmp_path / "rmem_max").write_text(limit)
+    monkeypatch.setattr(settings, "SOCKET_LIMIT_FILE", tmp_path / "rmem_max")
+    monkeypatch.setenv("ROS_LOCALHOST_ONLY", localhost_only)
+    for name in ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"):
+        monkeypatch.delenv(name, raising=False)
+    assert settings.large_frame_environment(hears_a_driver=True)["FASTRTPS_DEFAULT_PROFILES_FILE"].endswith(
+        f"/{profile}"
+    )

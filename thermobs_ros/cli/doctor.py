@@ -71,7 +71,7 @@ def _samples(options: Namespace, feeds: list[Feed]) -> list[Sample]:
         if feed.source
     ]
     if live := [feed for feed in feeds if not feed.source]:
-        os.environ.update(large_frame_environment())  # listen as the launched graph would
+        os.environ.update(large_frame_environment(hears_a_driver=True))  # listen as the launched graph would
         from thermobs_ros.nodes.tools.probe import listen
 
         samples += listen(live, options.odometry_topic, options.frame, options.seconds)

@@ -15,6 +15,8 @@ from thermobs_ros.io.mounts import BODY_FRAME
 from thermobs_ros.io.rig import Feed, feed_from, load_rig
 
 CAMERA_STAGES = tuple(name for name, stage in STAGES.items() if not stage.is_shared)
+SOCKET_LIMIT_FILE = Path("/proc/sys/net/core/rmem_max")
+_UDP_BUFFER_BYTES = 4 << 20  # as in fastdds_udp.xml
 DEFAULT_IMAGE_TOPIC = "image_raw"
 
 ARGUMENTS = {
@@ -106,12 +108,22 @@ def _arguments_in(values: Mapping[str, object], folder: Path) -> dict[str, str]:
     return given
 
 
-def large_frame_environment() -> dict[str, str]:
+def large_frame_environment(hears_a_driver: bool = False) -> dict[str, str]:
     """Transport and memory for large frames, unless the user has chosen their own."""
     wanted = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(256 << 20)}
     if not (os.environ.get("FASTDDS_DEFAULT_PROFILES_FILE") or Path("DEFAULT_FASTRTPS_PROFILES.xml").exists()):
-        wanted["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(CONFIG_DIR / "fastdds.xml")
+        profile = "fastdds_udp.xml" if hears_a_driver and _udp_will_do() else "fastdds.xml"
+        wanted["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(CONFIG_DIR / profile)
     return {name: value for name, value in wanted.items() if not os.environ.get(name)}
+
+
+def _udp_will_do() -> bool:
+    if os.environ.get("ROS_LOCALHOST_ONLY") == "1":  # the profile's own transport would not be kept to it
+        return False
+    try:
+        return int(SOCKET_LIMIT_FILE.read_text()) >= _UDP_BUFFER_BYTES
+    except (OSError, ValueError):
+        return False
 
 
 def is_true(name: str, text: str) -> bool:

@@ -25,7 +25,7 @@ def graph_command(**settings: object) -> list[str]:
 def running(command: list[str], output: int | None = None) -> Iterator[subprocess.Popen[bytes]]:
     """In a process group of its own, which gets a Ctrl-C at the end."""
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it, and would pass that on
-    environment = os.environ | ({} if command[0] == "ros2" else large_frame_environment())
+    environment = os.environ | ({} if command[0] == "ros2" else large_frame_environment(hears_a_driver=True))
     with subprocess.Popen(
         command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=environment, start_new_session=True
     ) as graph:

@@ -44,9 +44,8 @@ def measure_graph(
     local |= {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_STATIC_PEERS": "", "ROS_DOMAIN_ID": str(_OWN_DOMAIN)}
     os.environ.update(local)
     context, stop = rclpy.Context(), threading.Event()
-    transport = (
-        large_frame_environment() if has_profile else {}
-    )  # for this driver alone: the graph is left to set up its own
+    # For this driver alone: the graph is left to set up its own.
+    transport = large_frame_environment() if has_profile else {}
     os.environ.update(transport)
     context.init(args=[])
     node = rclpy.create_node("thermobs_bench", context=context)
