@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from operator import itemgetter
 
 import cv2
 import numpy as np
@@ -117,8 +118,10 @@ def with_branches(stroke: Stroke, levels: np.ndarray) -> tuple[Region, np.ndarra
 def _runs(marks: np.ndarray, is_upright: bool) -> list[Region]:
     shape = (_SHORTEST_PX, 1) if is_upright else (1, _SHORTEST_PX)
     runs, (down, along) = cv2.erode(marks, np.ones(shape, np.uint8), borderValue=0), (side // 2 for side in shape)
+    if not cv2.countNonZero(runs):
+        return []
     boxes = map(cv2.boundingRect, cv2.findContours(runs, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0])
-    longest = sorted(boxes, key=lambda box: -box[3 if is_upright else 2])[:_MOST_STROKES]
+    longest = sorted(boxes, key=itemgetter(3 if is_upright else 2), reverse=True)[:_MOST_STROKES]
     return [Region(x - along, y - down, x + width + along, y + height + down) for x, y, width, height in longest]
 
 
@@ -127,14 +130,16 @@ def _stroke(levels: np.ndarray, box: Region, is_upright: bool) -> Stroke | None:
     if start < _FLANK_PX or end > levels.shape[is_upright] - _FLANK_PX:
         return None
     profile = _profile(levels, box, is_upright)
-    excess = profile[_FLANK_PX:-_FLANK_PX] - (profile[0] + profile[-1]) / 2
-    contrast = float(excess[np.abs(excess).argmax()])
+    values = profile.tolist()  # numpy is slow on so few
+    excess = [value - (values[0] + values[-1]) / 2 for value in values[_FLANK_PX:-_FLANK_PX]]
+    contrast = max(excess, key=abs)
     if abs(contrast) < _LEAST_CONTRAST:
         return None
-    first, last = np.flatnonzero(excess / contrast > 0.8)[[0, -1]].tolist()
+    inked = [step for step, value in enumerate(excess) if value / contrast > 0.8]
+    first, last = inked[0], inked[-1]
     start, end = start + first, start + last + 1
     core = box._replace(left=start, right=end) if is_upright else box._replace(top=start, bottom=end)
-    level = float(profile[_FLANK_PX + first : _FLANK_PX + last + 1].mean())
+    level = sum(values[_FLANK_PX + first : _FLANK_PX + last + 1]) / (last + 1 - first)
     slack = _MOST_UNEVEN * abs(contrast)
     if cv2.countNonZero(cv2.inRange(core.of(levels), level - slack, level + slack)) < _EVEN_SHARE * math.prod(
         core.size_px
