@@ -86,7 +86,7 @@ def test_caption_gives_the_lean_from_the_true_vertical(flight_bank_deg, known_ba
     motion = OwnMotion((0, 0, 25), (np.sin(half_rad), 0, 0, np.cos(half_rad)), (20, 0, 0), 0)
     info = replace(frame.info, own_motion=None if known_bank_deg is None else motion)
     found = CandidateFinder(Config().candidates).step(replace(frame, info=info))
-    lean, length, width = found.patches[0][CAPTION] / 255
+    lean, length, width = np.asarray(Tracker(Config().tracker).step(found)[1].patches)[0][CAPTION] / 255
     assert np.degrees(0.75 * lean**2) == pytest.approx(lean_deg, abs=2.5)
     line = found.lines[0]
     assert [8 * 128**length, 128**width] == pytest.approx([line[BASE_Y] - line[TOP_Y], line[WIDTH]], rel=0.02)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from thermobs_ros.core.candidates.patch_source import PatchSource
 from thermobs_ros.core.ego.state import Ego, ground_homography, lens_of
 from thermobs_ros.core.frame import FrameInfo
 
@@ -22,7 +23,6 @@ class Candidates:
     lines: np.ndarray
     flow_image: np.ndarray  # uint8; empty unless own motion was measured in this frame
     is_round: bool  # whether the classifier is due
-    patches: np.ndarray  # one for each line in a round, else none
     counts: np.ndarray = field(default_factory=no_pixels)  # the frame's, in a round
 
 
@@ -54,7 +54,7 @@ class Tracks:
 class TrackPatches:
     info: FrameInfo
     ids: np.ndarray
-    patches: np.ndarray
+    patches: np.ndarray | PatchSource  # one for each id. Between processes, they are all cut.
     strengths: np.ndarray
     is_solid: np.ndarray  # as in Tracks
 

@@ -6,10 +6,8 @@ import numpy as np
 
 from thermobs_ros.core.cadence import Cadence
 from thermobs_ros.core.candidates.params import CandidateParams
-from thermobs_ros.core.candidates.patches import cut_patches
 from thermobs_ros.core.candidates.ridge_lines import find_ridge_lines
 from thermobs_ros.core.candidates.slant import Slant
-from thermobs_ros.core.classify.variants import PATCH_PX
 from thermobs_ros.core.data import Candidates, no_pixels
 from thermobs_ros.core.ego.corners import flow_image
 from thermobs_ros.core.ego.estimator import EgoEstimator
@@ -23,7 +21,6 @@ from thermobs_ros.core.status import Reason
 _STRONG_LINE = 9.0
 _SHORTEST_GAP_S = 0.06
 _NO_IMAGE = np.empty((0, 0), np.uint8)
-_NO_PATCHES = np.empty((0, PATCH_PX, PATCH_PX), np.uint8)
 
 
 class CandidateFinder:
@@ -45,7 +42,7 @@ class CandidateFinder:
         info, ego = self._ego.step(info, small)
         if not (must_search or (is_measured and self._ego.has_jolted)):
             info = info.with_reason(Reason.CANDIDATE_BUDGET_FULL) if self._is_full else info
-            return Candidates(info, ego, False, no_lines(), small, False, _NO_PATCHES)
+            return Candidates(info, ego, False, no_lines(), small, False)
         self._searched_s = info.time_s
         lean_rad = lean_rad_of(ego.up)
         slant = Slant(lean_rad, info.size_px)
@@ -57,8 +54,7 @@ class CandidateFinder:
             if self._is_full:
                 info = info.with_reason(Reason.CANDIDATE_BUDGET_FULL)
         lines = slant.back(lines)
-        patches = cut_patches(frame.counts, lines, lean_rad) if is_round else _NO_PATCHES
-        return Candidates(info, ego, True, lines, small, is_round, patches, frame.counts if is_round else no_pixels())
+        return Candidates(info, ego, True, lines, small, is_round, frame.counts if is_round else no_pixels())
 
     def _is_search_due(self, info: FrameInfo) -> bool:
         """Between searches, tracks are carried on by their depth and the camera's motion."""

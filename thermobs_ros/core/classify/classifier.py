@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from thermobs_ros.core.candidates.patch_source import PatchSource
 from thermobs_ros.core.classify.params import ClassifierParams
 from thermobs_ros.core.classify.schedule import Need
 from thermobs_ros.core.classify.scores import pooled, with_prior
@@ -90,7 +91,7 @@ class Classifier:
         self._allowance -= count
         return order[:count], order[count:]
 
-    def _screen(self, patches: np.ndarray, due: np.ndarray) -> np.ndarray:
+    def _screen(self, patches: np.ndarray | PatchSource, due: np.ndarray) -> np.ndarray:
         parts = (due[at : at + _CACHED_PATCHES] for at in range(0, len(due), _CACHED_PATCHES))
         return np.concatenate([self._gate(gamma_variants(patches[part])) for part in parts])
 

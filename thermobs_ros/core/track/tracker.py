@@ -3,8 +3,10 @@
 import numpy as np
 
 from thermobs_ros.core.arrays import norm
+from thermobs_ros.core.candidates.patch_source import PatchSource
 from thermobs_ros.core.data import Candidates, TrackPatches, Tracks
 from thermobs_ros.core.ego.state import Ego, lens_of
+from thermobs_ros.core.ego.upright import lean_rad_of
 from thermobs_ros.core.frame import FrameInfo
 from thermobs_ros.core.geometry.calibration import Calibration
 from thermobs_ros.core.geometry.lines import BASE_X, CONTRAST, LINE_FIELDS, STRENGTH, TOP_X, clip_to_frame, cut_ends
@@ -64,7 +66,7 @@ class Tracker:
                 patches = TrackPatches(
                     info,
                     ids,
-                    candidates.patches[asked],
+                    PatchSource(candidates.counts, candidates.lines[asked], lean_rad_of(ego.up)),
                     candidates.lines[asked, STRENGTH],
                     _are_solid(seen[asked], info.quantum_counts),
                 )

@@ -57,7 +57,7 @@ def _candidate_array(results: dict[Link, Any]) -> msg.CandidateArray | None:
 
 def _track_array(results: dict[Link, Any]) -> msg.TrackArray:
     tracks, asked = results[TRACKS], results.get(PATCHES)
-    crops = dict(zip(asked.ids.tolist(), asked.patches, strict=True)) if asked else {}
+    crops = dict(zip(asked.ids.tolist(), np.asarray(asked.patches), strict=True)) if asked else {}
     has_metres = bool(tracks.ego and tracks.ego.is_metric and tracks.info.calibration)
     message = msg.TrackArray(header=_header(tracks.info), wants_verdicts=asked is not None)
     for row, candidate in enumerate(_candidates(tracks.lines, tracks.info)):

@@ -10,6 +10,7 @@ from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
 
+from thermobs_ros.core.candidates.patch_source import PatchSource
 from thermobs_ros.msg import StageData
 
 _Data = TypeVar("_Data")
@@ -20,7 +21,8 @@ def pack(data: Any) -> StageData:
     arrays = array("B")  # Humble would check any other sequence byte by byte
 
     def plain(value: Any) -> Any:
-        if isinstance(value, np.ndarray):
+        if isinstance(value, np.ndarray | PatchSource):
+            value = np.asarray(value)
             place = [value.dtype.str, value.shape, len(arrays)]
             arrays.frombytes(value.tobytes() + bytes(-value.nbytes % _ALIGNMENT))
             return place
