@@ -18,10 +18,14 @@ from thermobs_ros.core.preprocess.clean import clean
 from thermobs_ros.learn.material import Material
 from thermobs_ros.learn.scenes import marked_scene, random_scene
 from thermobs_ros.sim.corruptions import CORRUPTIONS, SEVERITIES, corrupted
+from thermobs_ros.sim.shapes import LATTICES
 
 CLUTTER, OBSTACLE, DOUBTFUL = 0, 1, -1
-_LATTICE_KINDS = ("lattice_tower", "pylon", "crane")
-_OPEN_KINDS = (*_LATTICE_KINDS, "tower")  # a leg of one is neither its axis nor clutter
+_OPEN_KINDS = (*LATTICES, "tower")  # a part of one is neither its axis nor clutter
+_BOOM_KINDS = ("luffing_crane", "harbour_crane", "turbine")  # steep parts stand well to the side, and above the top
+_BOOM_REACH = 0.45  # of the height
+_LEG_SHARE = 0.3  # of the height; a shorter line is a strut
+_LEG_LEAN = 0.2
 _EASY_CLUTTER_SHARE, _EASY_OBSTACLE_SHARE = 0.05, 0.4
 
 
@@ -89,11 +93,11 @@ def candidates_in(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def classify_lines(lines: np.ndarray, labels: Sequence[Label]) -> np.ndarray:
-    """OBSTACLE for a line along an obstacle's axis, DOUBTFUL for one that merely touches one, else CLUTTER."""
+    """OBSTACLE for a line along an obstacle's axis or leg, DOUBTFUL for one that merely touches one, else CLUTTER."""
     classes = np.full(len(lines), CLUTTER, np.int8)
     left, right = np.minimum(lines[:, TOP_X], lines[:, BASE_X]), np.maximum(lines[:, TOP_X], lines[:, BASE_X])
     for label in labels:
-        truth, reach = label.line(), label.width_px + 8
+        truth, reach = label.line(), label.width_px + 8 + _boom_reach_px(label)
         is_near = (left < max(label.top[0], label.base[0]) + reach) & (right > min(label.top[0], label.base[0]) - reach)
         for index in np.flatnonzero(is_near & (classes != OBSTACLE)):
             classes[index] = _relation(lines[index], truth, label) or classes[index]
@@ -103,19 +107,30 @@ def classify_lines(lines: np.ndarray, labels: Sequence[Label]) -> np.ndarray:
 def _relation(line: np.ndarray, truth: np.ndarray, label: Label) -> int:
     sideways_px, shared_rows = separation(line, truth)
     height_px = line[BASE_Y] - line[TOP_Y]
+    reach_px = _boom_reach_px(label)
+    is_boom = abs(sideways_px) < reach_px and abs(line[TOP_Y] - truth[TOP_Y]) < reach_px
     if shared_rows < 0.25 * min(height_px, label.height_px):
-        return CLUTTER
+        return DOUBTFUL if is_boom else CLUTTER
     lean_error = abs(lean_of(line) - lean_of(truth))
     is_along = abs(sideways_px) < 1.5 + 0.25 * label.width_px and lean_error * shared_rows < 4 + 0.6 * label.width_px
     is_fitting = line[WIDTH] < 2.5 * label.width_px + 4 and (line[WIDTH] > 0.25 * label.width_px or label.width_px < 6)
-    if is_along and is_fitting and shared_rows > 0.5 * height_px and label.height_px >= 17 and not label.ignore:
+    is_leg = (
+        label.kind in LATTICES
+        and abs(sideways_px) < 1 + 0.5 * label.width_px
+        and shared_rows > _LEG_SHARE * label.height_px
+        and lean_error < _LEG_LEAN
+        and line[WIDTH] < 1.5 * label.width_px + 4
+    )
+    is_counted = label.height_px >= 17 and not label.ignore
+    if ((is_along and is_fitting) or is_leg) and shared_rows > 0.5 * height_px and is_counted:
         return OBSTACLE
     is_strut = height_px < min(0.25 * label.height_px, 60) and line[WIDTH] < 0.2 * label.width_px
-    if is_strut and label.kind in _LATTICE_KINDS and label.width_px > 12:
+    if is_strut and label.kind in LATTICES and label.width_px > 12:
         return CLUTTER  # else one near pylon would be a dozen obstacles
     is_loose = label.ignore or label.kind in _OPEN_KINDS
-    return (
-        DOUBTFUL
-        if abs(sideways_px) < (3.5 + 0.6 * label.width_px if is_loose else 2 + 0.3 * label.width_px)
-        else CLUTTER
-    )
+    is_touching = abs(sideways_px) < (3.5 + 0.6 * label.width_px if is_loose else 2 + 0.3 * label.width_px)
+    return DOUBTFUL if is_touching or is_boom else CLUTTER
+
+
+def _boom_reach_px(label: Label) -> float:
+    return _BOOM_REACH * label.height_px * (label.kind in _BOOM_KINDS)

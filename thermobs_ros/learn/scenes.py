@@ -11,6 +11,7 @@ from thermobs_ros.core.labels import Label
 from thermobs_ros.learn.material import Material, Picture
 from thermobs_ros.learn.pasting import paste
 from thermobs_ros.sim.chance import log_uniform, pick
+from thermobs_ros.sim.city import City
 from thermobs_ros.sim.sensor import Sensor, SensorModel, as_video, compressed
 from thermobs_ros.sim.shapes import CLUTTER, OBSTACLES, random_obstacle_kind
 from thermobs_ros.sim.textures import farmland, fractal_noise, ground_from, standardised
@@ -24,12 +25,13 @@ Scene = tuple[np.ndarray, list[Label]]
 def random_scene(material: Material, rng: Generator) -> Scene:
     """Pixels as a camera would send them, and the obstacles in them."""
     recipes = {
-        _labelled_scene: 0.16 * bool(material.labelled),
-        _empty_scene: 0.16 * bool(material.empty_by_scene),
-        _clutter_scene: 0.16 * bool(material.clutter),
-        _skyline_scene: 0.15,
-        flight_scene: 0.13,
-        _town_scene: 0.24,
+        _labelled_scene: 0.12 * bool(material.labelled),
+        _empty_scene: 0.13 * bool(material.empty_by_scene),
+        _clutter_scene: 0.2 * bool(material.clutter),
+        _skyline_scene: 0.1,
+        flight_scene: 0.09,
+        _town_scene: 0.14,
+        city_scene: 0.22,
     }
     return pick(rng, recipes)(material, rng)
 
@@ -148,12 +150,12 @@ def _finished_video(video: np.ndarray, rng: Generator) -> np.ndarray:
     return compressed(video, rng) if rng.random() < 0.5 else video
 
 
-def _exposed(scene_k: np.ndarray, noise_k: float, rng: Generator) -> np.ndarray:
+def _exposed(scene_k: np.ndarray, noise_k: float, rng: Generator, video_share: float = 0.4) -> np.ndarray:
     model = SensorModel(
         log_uniform(rng, 0.35, 1.3), noise_k, noise_k * log_uniform(rng, 0.1, 2), log_uniform(rng, 2e-4, 6e-3)
     )
     counts = Sensor(model, SHAPE, rng).expose(scene_k, rng)
-    return counts if rng.random() < 0.6 else _finished_video(as_video(counts, rng), rng)
+    return counts if rng.random() < 1 - video_share else _finished_video(as_video(counts, rng), rng)
 
 
 def _skyline_scene(material: Material, rng: Generator) -> Scene:
@@ -204,6 +206,17 @@ def _town_scene(material: Material, rng: Generator) -> Scene:
     world = _random_world(material, contrast_k * log_uniform(rng, 0.25, 1), log_uniform(rng, 0.7, 3) / scale_px, rng)
     scene_k, labels = Town(view, scale_px, contrast_k, rng).render(world)
     return _exposed(scene_k, log_uniform(rng, 0.02, 0.08), rng), labels
+
+
+def city_scene(material: Material, rng: Generator) -> Scene:
+    """From 50 to 300 m up, over kilometres of town and haze."""
+    focal_px, height_m, contrast_k = log_uniform(rng, 600, 2600), log_uniform(rng, 50, 300), log_uniform(rng, 0.5, 4)
+    down_rad = rng.choice([rng.uniform(-30, 130) / focal_px, rng.uniform(0.1, 0.5)])
+    turn = camera_rotation(rng.uniform(0, 2 * np.pi), -down_rad, _bank(rng) / 2)
+    view = View(np.array([*rng.uniform(0, 1000, 2), height_m]), turn, focal_px, SHAPE)
+    world = _random_world(material, contrast_k * log_uniform(rng, 0.4, 1.2), log_uniform(rng, 0.4, 3), rng)
+    scene_k, labels = City(view, contrast_k, rng).render(world)
+    return _exposed(scene_k, log_uniform(rng, 0.02, 0.08), rng, video_share=0.7), labels
 
 
 def flight_scene(material: Material, rng: Generator) -> Scene:

@@ -8,6 +8,10 @@ from thermobs_ros.core.kernel import kernel
 from thermobs_ros.sim.draw import overlap
 from thermobs_ros.sim.textures import mirrored
 
+# Periods and shares of panes are parts of the face's two sides. Sizes say how much texture it spans, at 3 texels each.
+HEAT, MOTTLE, TAPER, SOLID, PERIOD_U, PERIOD_V, SHARE_U, SHARE_V, PANE_HEAT, SCATTER, SIZE_U, SIZE_V = range(12)
+LOOK_FIELDS = 12
+
 
 class Panes(NamedTuple):
     """Windows, paving, solar cells or painted bars. Each has the face's heat plus `heat`."""
@@ -57,6 +61,13 @@ def draw_face(image: np.ndarray, face: Face, pixels_from_world: np.ndarray, text
     periods = (periods_m[0] / sides_m[0], periods_m[1] / sides_m[1])
     look = np.array([face.heat, face.mottle, face.taper, face.is_solid, *periods, *shares, heat, scatter, *sides_m])
     _draw(image, projection, look, texture)
+
+
+@kernel
+def draw_faces(image: np.ndarray, projections: np.ndarray, looks: np.ndarray, texture: np.ndarray) -> None:
+    """Many at once, in order. A look has the columns that are named above."""
+    for index in range(len(looks)):
+        _draw(image, projections[index], looks[index], texture)
 
 
 @kernel

@@ -1,9 +1,8 @@
 """A made-up street, yard or farm, in which obstacles stand among the things that pass for them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 
-import cv2
 import numpy as np
 from numpy.random import Generator
 
@@ -12,15 +11,15 @@ from thermobs_ros.sim import solids
 from thermobs_ros.sim.chance import contrast, log_uniform, pick
 from thermobs_ros.sim.draw import HEAT0
 from thermobs_ros.sim.faces import Face, draw_face, is_facing, placed
+from thermobs_ros.sim.members import Members
 from thermobs_ros.sim.plants import tree
-from thermobs_ros.sim.shapes import OBSTACLES, Members, person, random_obstacle_kind
+from thermobs_ros.sim.shapes import LARGE_KINDS, OBSTACLES, person, random_obstacle_kind
+from thermobs_ros.sim.sight import Sight
 from thermobs_ros.sim.textures import fractal_noise, standardised
 from thermobs_ros.sim.world import Structure, View, World
 
 _TREE_SHAPES = 600
 _STREET_FURNITURE = {"lamp_post": 6.0, "utility_pole": 3, "headed_post": 2, "pole": 2}
-_LARGE_KINDS = ("chimney", "lattice_tower", "pylon", "crane", "turbine")
-_STEEPEST_LEAN = 0.65
 _LARGEST_CLUTTER_PX = 300  # anything nearer would hide the scene
 
 
@@ -63,7 +62,7 @@ class Town:
             self._stand("person", self._spot(0.5), 1.75, 0.48, _heated(person(rng, 1.75, 0.48), 3))
         for _ in range(rng.integers(3, 12)):
             kind = random_obstacle_kind(rng)
-            self._stand(kind, self._spot(2.5 if kind in _LARGE_KINDS else 0.8), *self._obstacle(kind))
+            self._stand(kind, self._spot(2.5 if kind in LARGE_KINDS else 0.8), *self._obstacle(kind))
 
     def render(self, world: World) -> tuple[np.ndarray, list[Label]]:
         """Kelvin, and labels for the parts of obstacles that nothing hides."""
@@ -74,16 +73,16 @@ class Town:
         backdrop = grain + world.horizon_k
         for face in self._flat:
             draw_face(image, face, matrix, paved)
-        drawn = []
+        sight = Sight(image)
         for thing in sorted(self._standing, key=lambda one: -np.linalg.norm(one.foot_m - view.position_m)):
             if isinstance(thing, _Solid):
                 for face in thing.faces:
                     draw_face(image, face, matrix, weathered)
                 continue
             world.draw(image, backdrop, thing, view, rng.normal(0, 0.25) * self._contrast_k)
-            if thing.kind in OBSTACLES and (label := view.label(thing)):
-                drawn.append((label, _along(image, label)))
-        return image, [part for label, before in drawn for part in _in_sight(label, before == _along(image, label))]
+            if thing.kind in OBSTACLES:
+                sight.note(view.label(thing))
+        return image, sight.labels()
 
     def _spot(self, further: float = 1.0) -> np.ndarray:
         """A place on the ground in view, or just outside it."""
@@ -126,8 +125,8 @@ class Town:
 
     def _obstacle(self, kind: str) -> tuple[float, float, np.ndarray]:
         rng, (shape, stout, slender) = self._rng, OBSTACLES[kind]
-        height_m = log_uniform(rng, *((15, 60) if kind in _LARGE_KINDS else (4, 16)))
-        width_m = height_m / log_uniform(rng, stout if kind in _LARGE_KINDS else 18, min(slender, 110))
+        height_m = log_uniform(rng, *((15, 60) if kind in LARGE_KINDS else (4, 16)))
+        width_m = height_m / log_uniform(rng, stout if kind in LARGE_KINDS else 18, min(slender, 110))
         members = np.array(shape(rng, height_m, width_m))
         members[:, HEAT0:] = members[:, HEAT0:] * contrast(rng, 0.5, 3, 0.75) + rng.normal(0, 0.4)
         return height_m, width_m, members
@@ -161,22 +160,3 @@ def _heated(members: Members | np.ndarray, factor: float) -> np.ndarray:
     heated = np.array(members, float)
     heated[:, HEAT0:] *= factor
     return heated
-
-
-def _along(image: np.ndarray, label: Label) -> np.ndarray:
-    xs, ys = np.linspace(label.top, label.base, 40, dtype=np.float32).T[:, None]
-    return cv2.remap(image, xs.copy(), ys.copy(), cv2.INTER_NEAREST)[0]
-
-
-def _in_sight(label: Label, is_seen: np.ndarray) -> list[Label]:
-    """The longest stretch that shows. The rest may show in glimpses, so it counts neither way."""
-    if abs(label.base[0] - label.top[0]) > _STEEPEST_LEAN * label.height_px:
-        top, base = sorted((label.top, label.base), key=lambda end: end[1])
-        return [replace(label, top=top, base=base, ignore=True)]
-    is_open = np.convolve(is_seen, np.ones(5), "same") > 2
-    edges = np.flatnonzero(np.diff(np.concatenate([[0], is_open, [0]]))).reshape(-1, 2)
-    if not len(edges):
-        return []
-    points = np.linspace(label.top, label.base, len(is_seen) + 1)
-    top, base = points[edges[np.argmax(edges[:, 1] - edges[:, 0])]].tolist()
-    return [replace(label, top=tuple(top), base=tuple(base)), replace(label, ignore=True)]

@@ -13,7 +13,7 @@ from thermobs_ros.learn.wires.surfaces import add_surfaces
 from thermobs_ros.sim.chance import contrast, log_uniform
 from thermobs_ros.sim.draw import HEAT0, X0, X1, draw_members
 from thermobs_ros.sim.sensor import as_video, compressed
-from thermobs_ros.sim.shapes import lattice_tower, pylon
+from thermobs_ros.sim.steelwork import lattice_tower, pylon
 from thermobs_ros.sim.textures import fractal_noise
 from thermobs_ros.sim.wires import cover_of
 
