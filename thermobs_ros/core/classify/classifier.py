@@ -4,8 +4,8 @@ import numpy as np
 
 from thermobs_ros.core.candidates.patch_source import PatchSource
 from thermobs_ros.core.classify.params import ClassifierParams
-from thermobs_ros.core.classify.schedule import Need
-from thermobs_ros.core.classify.scores import pooled, with_prior
+from thermobs_ros.core.classify.schedule import Need, recall_rounds
+from thermobs_ros.core.classify.scores import margins, pooled, with_prior
 from thermobs_ros.core.classify.variants import GAMMAS, gamma_variants
 from thermobs_ros.core.confirm.params import TemporalParams
 from thermobs_ros.core.data import TrackPatches, Verdicts
@@ -14,6 +14,7 @@ from thermobs_ros.core.status import Reason
 
 _BEHIND_ROUNDS = 6
 _FORGET_ROUNDS = 20
+_NEWCOMERS, _PLAIN_STRENGTH = 8, 8.0
 _CACHED_PATCHES = 8  # so many variants stay in the CPU's cache on their way to the gate
 
 
@@ -38,58 +39,74 @@ class Classifier:
             self.reset()
         needs = self._start_round(request)
         is_rationed = params.schedule == "by_need"
-        due = np.flatnonzero([need.due_round <= self._round or not is_rationed for need in needs])
-        strengths, has_gate = request.strengths[due], params.gate_score and len(due)
+        due = self._due(needs, request.strengths) if is_rationed else np.arange(len(needs))
+        needs, strengths, is_solid = [needs[row] for row in due.tolist()], request.strengths[due], request.is_solid[due]
+        has_gate = params.gate_score and len(due)
         gate_scores = self._screen(request.patches, due) if has_gate else np.ones(len(due))
-        scores = with_prior(gate_scores, strengths, request.is_solid[due], params)
+        scores = with_prior(gate_scores, strengths, is_solid, params)
         is_gated = scores < params.gate_score
-        chosen = np.flatnonzero(~is_gated)
+
+        def scores_now() -> np.ndarray:
+            """From ResNet50's latest score of each track, and the gate's of these pixels."""
+            latest = np.array([need.resnet_score for need in needs])
+            return with_prior(pooled(latest, gate_scores, params) if has_gate else latest, strengths, is_solid, params)
+
+        is_answered, chosen = is_gated.copy(), np.flatnonzero(~is_gated)
         if is_rationed:
-            chosen, waiting = self._ration(chosen, [needs[index] for index in due[chosen]], scores[chosen])
-            likely = (needs[index] for index in due[waiting[scores[waiting] > params.min_score]])
-            if any(
-                self._round - need.due_round > _BEHIND_ROUNDS
-                for need in likely
-                if not need.is_settled(self._temporal.hits)
-            ):
+            if has_gate and len(chosen):
+                ages = np.array([self._round - need.resnet_round for need in needs])
+                is_answered |= ages <= recall_rounds(margins(scores_now(), params))
+            chosen, waiting = self._ration(np.flatnonzero(~is_answered), needs, scores)
+            if any(self._is_overdue(needs[row]) for row in waiting.tolist() if scores[row] > params.min_score):
                 info = info.with_reason(Reason.CLASSIFIER_BEHIND)
         if len(chosen):
-            judged = self._judge(request.patches[due[chosen]])
-            if has_gate:
-                judged = pooled(judged, gate_scores[chosen], params)
-            scores[chosen] = with_prior(judged, strengths[chosen], request.is_solid[due[chosen]], params)
-        answered = np.concatenate([chosen, np.flatnonzero(is_gated)])
+            for row, score in zip(chosen.tolist(), self._judge(request.patches[due[chosen]]).tolist(), strict=True):
+                needs[row].resnet_score, needs[row].resnet_round, is_answered[row] = score, self._round, True
+        scores = np.where(is_gated, scores, scores_now())
         is_hit = (scores >= params.min_score) & ~is_gated
-        hits = self._temporal.hits
-        for index in answered.tolist():
-            need = needs[due[index]]
-            need.strength = float(strengths[index])
-            if is_hit[index]:
-                self._allowance += not need.is_confirmed(hits)  # the allowance is for clutter: obstacles go free
-                need.hit(self._round, hits, self._temporal.window)
-            else:
-                need.miss(self._round, scores[index], params.min_score, is_gated[index])
-        return Verdicts(info, request.ids[due[answered]], scores[answered].astype(np.float32), is_hit[answered])
+        for row in np.flatnonzero(is_answered).tolist():
+            self._record(needs[row], float(strengths[row]), float(scores[row]), is_hit[row], is_gated[row])
+        return Verdicts(
+            info, request.ids[due[is_answered]], scores[is_answered].astype(np.float32), is_hit[is_answered]
+        )
 
     def _start_round(self, request: TrackPatches) -> list[Need]:
         self._round += 1
         self._needs = {key: need for key, need in self._needs.items() if self._round - need.seen_round < _FORGET_ROUNDS}
-        needs = [self._needs.setdefault(key, Need(self._round, self._round)) for key in request.ids.tolist()]
+        needs = [self._needs.get(key) or self._needs.setdefault(key, Need(self._round)) for key in request.ids.tolist()]
         for need, strength, is_solid in zip(needs, request.strengths.tolist(), request.is_solid.tolist(), strict=True):
             need.see(self._round, strength, is_solid)
         return needs
 
-    def _ration(self, indices: np.ndarray, needs: list[Need], gate_scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _due(self, needs: list[Need], strengths: np.ndarray) -> np.ndarray:
+        """In a crowd of new lines, the faintest wait for a round, by when most of them are gone."""
+        is_due = np.array([need.due_round <= self._round for need in needs], bool)
+        newcomers = np.flatnonzero([need.first_round == self._round > 1 for need in needs])
+        crowd = newcomers[np.argsort(-strengths[newcomers], kind="stable")[_NEWCOMERS:]]
+        is_due[crowd[strengths[crowd] < _PLAIN_STRENGTH]] = False
+        return np.flatnonzero(is_due)
+
+    def _ration(self, rows: np.ndarray, needs: list[Need], gate_scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Split into those judged now and those that wait. Quiet rounds save up for a burst of new obstacles."""
         params, hits = self._params, self._temporal.hits
         self._allowance = min(self._allowance + params.patches_per_round, hits * params.burst_patches)
-        priorities = [
-            need.priority(self._round, score, hits) for need, score in zip(needs, gate_scores.tolist(), strict=True)
-        ]
-        order = indices[np.argsort(-np.array(priorities), kind="stable")]
+        priorities = [needs[row].priority(self._round, gate_scores[row], hits) for row in rows.tolist()]
+        order = rows[np.argsort(-np.array(priorities), kind="stable")]
         count = min(len(order), self._allowance, params.burst_patches)
         self._allowance -= count
         return order[:count], order[count:]
+
+    def _is_overdue(self, need: Need) -> bool:
+        return self._round - need.due_round > _BEHIND_ROUNDS and not need.is_settled(self._temporal.hits)
+
+    def _record(self, need: Need, strength: float, score: float, is_hit: bool, is_gated: bool) -> None:
+        need.strength, hits = strength, self._temporal.hits
+        if is_hit:
+            # The allowance is for clutter: obstacles go free.
+            self._allowance += need.resnet_round == self._round and not need.is_confirmed(hits)
+            need.hit(self._round, hits, self._temporal.window)
+        else:
+            need.miss(self._round, score, self._params.min_score, is_gated)
 
     def _screen(self, patches: np.ndarray | PatchSource, due: np.ndarray) -> np.ndarray:
         parts = (due[at : at + _CACHED_PATCHES] for at in range(0, len(due), _CACHED_PATCHES))

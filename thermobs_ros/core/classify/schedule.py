@@ -1,6 +1,9 @@
 """When each track next needs a verdict, and which go first when there are too many."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
 
 _GATED_WAIT_ROUNDS, _LONGEST_GATED_WAIT_ROUNDS = 2, 10
 _LONGEST_WAIT_ROUNDS = 8
@@ -11,18 +14,31 @@ _CHANGED_STRENGTH = 1.7  # a ratio; such a line is no longer the one that was ju
 # Priorities are counted in rounds of waiting.
 _SURE_GATE_ROUNDS, _HALF_CONFIRMED_ROUNDS = 8, 4
 _SETTLED_ROUNDS, _SETTLED_PATIENCE = -2, 4
+_DRIFT_PER_ROUND = 0.5  # the variance that a track's log-odds gain
+_LONGEST_RECALL_ROUNDS = 30
+
+
+def recall_rounds(margins: np.ndarray) -> np.ndarray:
+    """How long ResNet50's score of a track may stand in for a new one: until drift could have turned the verdict."""
+    return np.minimum(margins**2 / _DRIFT_PER_ROUND, _LONGEST_RECALL_ROUNDS)
 
 
 @dataclass
 class Need:
-    due_round: int
-    seen_round: int
+    first_round: int
+    due_round: int = field(init=False)
+    seen_round: int = field(init=False)
     hits: int = 0  # in a row
     misses: int = 0  # clear ones, in a row
     gatings: int = 0  # in a row
     followed_misses: int = 0  # once confirmed, so many misses are followed up at once
     strength: float = 0.0  # at the last verdict
     is_solid: bool = False
+    resnet_score: float = math.nan  # the latest
+    resnet_round: int = 0
+
+    def __post_init__(self) -> None:
+        self.due_round = self.seen_round = self.first_round
 
     def see(self, round_now: int, strength: float, is_solid: bool) -> None:
         """A line that has changed is judged again at once, unless that only bears out its last verdict."""
