@@ -1,12 +1,16 @@
 import json
 
+import numpy as np
 import pytest
 from flights import refusal, thermobs
 
 from thermobs_ros.core.classify.params import ClassifierParams
+from thermobs_ros.core.classify.variants import gamma_variants
 from thermobs_ros.core.params import Config
-from thermobs_ros.inference.models import load_mast_networks, load_wire_network
+from thermobs_ros.inference.models import SHIPPED_DIR, load_mast_networks, load_wire_network
 from thermobs_ros.inference.wire_port import WINDOWS
+from thermobs_ros.learn.harvest import harvest
+from thermobs_ros.learn.material import Material
 
 
 def test_tiny_run_exports_both_networks_and_resumes(tmp_path, capsys, monkeypatch):
@@ -24,8 +28,22 @@ def test_tiny_run_exports_both_networks_and_resumes(tmp_path, capsys, monkeypatc
     saved = {path: path.stat().st_mtime_ns for path in (tmp_path / "run/work").glob("*.pt")}
     assert thermobs(*words) == 0
     assert saved == {path: path.stat().st_mtime_ns for path in saved} != {}
-    train.ResNet50().start_from(tmp_path / "run/work/weights.safetensors")
+    train.resnet_from_weights(tmp_path / "run/work/weights.safetensors")
     assert "other settings" in refusal(capsys, *words, "--seed", 1)
+
+
+def test_flown_model_scores_the_same_once_it_is_trainable_again_and_nearly_so_when_pruned():
+    pytest.importorskip("torch", reason="the train extra is not installed")
+    from thermobs_ros.learn.fit import predict
+    from thermobs_ros.learn.prune import pruned
+    from thermobs_ros.learn.start import networks_from_model
+
+    patches, _ = harvest(Material(), 300, np.random.default_rng(0))
+    resnet, gate = networks_from_model(SHIPPED_DIR, patches[:200])
+    flown_resnet, flown_gate = (one(gamma_variants(patches[200:])) for one in load_mast_networks(ClassifierParams()))
+    assert predict(gate, patches[200:]) == pytest.approx(flown_gate, abs=1e-3)
+    assert np.abs(predict(resnet, patches[200:]) - flown_resnet).mean() < 0.02
+    assert np.abs(predict(pruned(resnet, 20, patches[:200]), patches[200:]) - flown_resnet).mean() < 0.15
 
 
 def test_tiny_wire_run_exports_a_network_that_loads(tmp_path):

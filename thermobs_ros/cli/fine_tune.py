@@ -6,7 +6,6 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from thermobs_ros.core.errors import InputError
 from thermobs_ros.core.params import Config
 from thermobs_ros.evaluate.labelled import evaluate_labelled
 from thermobs_ros.inference.models import SHIPPED_DIR, load_networks
@@ -16,8 +15,6 @@ from thermobs_ros.learn.split import checked_records, split
 
 def fine_tune_masts(options: Namespace) -> dict[str, Any]:
     start_dir = options.start or SHIPPED_DIR
-    if options.out.resolve() in (start_dir.resolve(), SHIPPED_DIR.resolve()):
-        raise InputError(f"this run would write over the model in {options.out}; choose another --out")
     kept, held = split(checked_records(options.labels, options.hold_out), options.hold_out)
     before = _figures(held, start_dir)
     from thermobs_ros.learn.fine_tune import fine_tune

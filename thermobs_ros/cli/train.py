@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from thermobs_ros.cli.options import check_range
+from thermobs_ros.core.classify.params import ClassifierParams
 from thermobs_ros.core.errors import InputError
+from thermobs_ros.inference.models import SHIPPED_DIR, load_mast_networks
 from thermobs_ros.io.coco import read_boxes
 from thermobs_ros.io.images import list_images
 from thermobs_ros.io.labels import read_marks
@@ -22,8 +24,8 @@ def main(options: Namespace) -> None:
     if options.stills and not options.wires:
         raise InputError("--stills needs --wires")
     section = "wires" if options.wires else "landing_zone" if options.landing_zone else "classifier"
-    if options.start and not _is_fine_tuning(options):
-        raise InputError("--start fine-tunes the masts' networks, and takes only --labels, --hold-out and --seed")
+    if options.start and (section != "classifier" or options.weights or options.from_scratch):
+        raise InputError("--start does not go with --weights, --from-scratch, --wires or --landing-zone")
     _refuse_overwriting_inputs(options)
     for path in filter(None, [*options.labels, *options.clutter, *options.stills, options.weights, options.marks]):
         path.stat()  # a mistyped name is reported before anyone installs torch for it
@@ -59,11 +61,13 @@ def _train_masts(options: Namespace) -> dict[str, Any]:
         list_images(folder)
     if options.marks:
         read_marks(options.marks)
+    if options.start:
+        load_mast_networks(ClassifierParams(model_dir=str(options.start), backend="cpu"))
     from thermobs_ros.learn.train import Recipe, train
 
     labels, clutter = ([str(path.resolve()) for path in paths] for paths in (options.labels, options.clutter))
-    weights, marks = _existing(options.weights), _existing(options.marks)
-    recipe = Recipe(labels, clutter, options.hold_out, patches, epochs, options.seed, weights, marks)
+    weights, start, marks = map(_existing, (options.weights, options.start, options.marks))
+    recipe = Recipe(labels, clutter, options.hold_out, patches, epochs, options.seed, weights, start, marks)
     return train(recipe, options.out)
 
 
@@ -100,6 +104,8 @@ def _train_wires(options: Namespace) -> dict[str, float]:
 def _refuse_overwriting_inputs(options: Namespace) -> None:
     """A run owns its work folder, and the models and reports beside it."""
     out = options.out.resolve()
+    if out in (SHIPPED_DIR.resolve(), options.start and options.start.resolve()):
+        raise InputError(f"this run would write over the model in {options.out}; choose another --out")
     for path in map(Path.resolve, filter(None, [options.weights, options.marks, *options.labels])):
         is_written = path.parent == out and (path.suffix == ".onnx" or path.name.endswith("training.json"))
         if is_written or path.is_relative_to(out / "work"):

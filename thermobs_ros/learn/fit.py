@@ -35,8 +35,8 @@ def fit(
 
 
 def _repays_muon(weight: torch.Tensor) -> bool:
-    """On a CPU, ResNet50's last stage would spend as long in Muon as on its gradients."""
-    return suits_muon(weight) and weight.numel() < 2**20
+    """On a CPU, ResNet50's largest layers would spend as long in Muon as on its gradients."""
+    return suits_muon(weight) and weight.numel() < 2**19
 
 
 def _augmented(patches: np.ndarray, rng: np.random.Generator) -> torch.Tensor:

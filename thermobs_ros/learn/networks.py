@@ -1,15 +1,10 @@
 """ResNet50 and its gate. Both take the three gamma variants, (n, 3, 64, 64) from 0 to 1, and give n logits."""
 
-from pathlib import Path
-
 import torch
-from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
 from thermobs_ros.core.classify.variants import CAPTION
-
-PRETRAINED = "timm/resnet50.a1_in1k"
 
 
 def _fine_detail(linear: Tensor) -> Tensor:
@@ -18,8 +13,13 @@ def _fine_detail(linear: Tensor) -> Tensor:
     return torch.tanh(detail / (4 * detail.abs().mean((2, 3), keepdim=True) + 0.002))
 
 
-def _convolution(inputs: int, outputs: int, size: int, stride: int = 1) -> nn.Conv2d:
-    return nn.Conv2d(inputs, outputs, size, stride, size // 2, bias=False)
+def _pointwise(inputs: int, outputs: int, stride: int = 1) -> nn.Conv2d:
+    return nn.Conv2d(inputs, outputs, 1, stride, bias=False)
+
+
+def _three_by_three(width: int, stride: int, rows: int) -> nn.Conv2d:
+    """For features so many rows high. Taps that would only ever meet padding are left out."""
+    return nn.Conv2d(width, width, (rows if rows <= stride else 3, 3), stride, (int(rows > stride), 1), bias=False)
 
 
 class _Head(nn.Module):
@@ -34,14 +34,14 @@ class _Head(nn.Module):
 
 
 class _Bottleneck(nn.Module):
-    def __init__(self, inputs: int, width: int, stride: int) -> None:
+    def __init__(self, inputs: int, inner: int, outputs: int, stride: int, rows: int) -> None:
         super().__init__()
-        self.conv1, self.bn1 = _convolution(inputs, width, 1), nn.BatchNorm2d(width)
-        self.conv2, self.bn2 = _convolution(width, width, 3, stride), nn.BatchNorm2d(width)
-        self.conv3, self.bn3 = _convolution(width, 4 * width, 1), nn.BatchNorm2d(4 * width)
+        self.conv1, self.bn1 = _pointwise(inputs, inner), nn.BatchNorm2d(inner)
+        self.conv2, self.bn2 = _three_by_three(inner, stride, rows), nn.BatchNorm2d(inner)
+        self.conv3, self.bn3 = _pointwise(inner, outputs), nn.BatchNorm2d(outputs)
         self.downsample = nn.Sequential()
-        if inputs != 4 * width:
-            self.downsample = nn.Sequential(_convolution(inputs, 4 * width, 1, stride), nn.BatchNorm2d(4 * width))
+        if inputs != outputs:
+            self.downsample = nn.Sequential(_pointwise(inputs, outputs, stride), nn.BatchNorm2d(outputs))
 
     def forward(self, features: Tensor) -> Tensor:
         branch = self.bn2(self.conv2(self.bn1(self.conv1(features)).relu_())).relu_()
@@ -49,30 +49,25 @@ class _Bottleneck(nn.Module):
 
 
 class ResNet50(nn.Module):
-    """Layers carry the usual names, so that ImageNet weights load as they are."""
+    """Layers carry the usual names, so that ImageNet weights load as they are.
 
-    def __init__(self) -> None:
+    `inner_channels` are those inside the first blocks, and double from stage to stage. ImageNet's network has 64.
+    """
+
+    def __init__(self, inner_channels: int) -> None:
         super().__init__()
         # An upright line varies little along itself, so the stem skips more rows. That halves the work.
         self.conv1, self.bn1 = nn.Conv2d(4, 64, 7, (4, 2), 3, bias=False), nn.BatchNorm2d(64)
-        self.layer1 = self._stage(64, 64, 3, 1)
-        self.layer2 = self._stage(256, 128, 4, 2)
-        self.layer3 = self._stage(512, 256, 6, 2)
-        self.layer4 = self._stage(1024, 512, 3, 2)
+        self.layer1 = self._stage(64, inner_channels, 256, blocks=3, stride=1, rows=8)
+        self.layer2 = self._stage(256, 2 * inner_channels, 512, blocks=4, stride=2, rows=8)
+        self.layer3 = self._stage(512, 4 * inner_channels, 1024, blocks=6, stride=2, rows=4)
+        self.layer4 = self._stage(1024, 8 * inner_channels, 2048, blocks=3, stride=2, rows=2)
         self.head = _Head(2048)
 
     @staticmethod
-    def _stage(inputs: int, width: int, blocks: int, stride: int) -> nn.Sequential:
-        return nn.Sequential(
-            _Bottleneck(inputs, width, stride), *(_Bottleneck(4 * width, width, 1) for _ in range(blocks - 1))
-        )
-
-    def start_from(self, safetensors_path: Path) -> None:
-        """ImageNet weights, or those that an earlier run left."""
-        weights = {name: value for name, value in load_file(safetensors_path).items() if not name.startswith("fc.")}
-        if (colour := weights["conv1.weight"]).shape[1] == 3:
-            weights["conv1.weight"] = torch.cat([colour, colour.sum(1, keepdim=True)], 1)
-        self.load_state_dict(self.state_dict() | weights)
+    def _stage(inputs: int, inner: int, outputs: int, blocks: int, stride: int, rows: int) -> nn.Sequential:
+        later = (_Bottleneck(outputs, inner, outputs, 1, rows // stride) for _ in range(blocks - 1))
+        return nn.Sequential(_Bottleneck(inputs, inner, outputs, stride, rows), *later)
 
     def forward(self, variants: Tensor) -> Tensor:
         with torch.autocast(variants.device.type, enabled=False):

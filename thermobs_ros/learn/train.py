@@ -1,6 +1,7 @@
-"""The whole recipe: mine patches, train ResNet50, harden it against bad weather, distil its gate, export and check."""
+"""The whole recipe: mine patches, prune and train ResNet50, distil its gate, export and check."""
 
 import json
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
@@ -22,14 +23,21 @@ from thermobs_ros.learn.export import export_float, export_int8
 from thermobs_ros.learn.fit import calibrate, fit, predict
 from thermobs_ros.learn.harvest import bend, harvest, harvest_marks
 from thermobs_ros.learn.material import load_material
-from thermobs_ros.learn.networks import PRETRAINED, Gate, ResNet50
+from thermobs_ros.learn.networks import Gate
+from thermobs_ros.learn.prune import pruned
+from thermobs_ros.learn.start import PRETRAINED, networks_from_model, resnet_from_weights
 from thermobs_ros.learn.work_folder import claim
 
 _MAX_EXPORT_ERROR = 0.03  # mean difference in score between the int8 and the float network
-_LESSONS_FROM_EACH_SET = 130_000
-_CORRUPTED_SHARE = 0.5
-_VIEWS_OF_EACH_MARK = 28
-_HARDENING_SHARE = 0.2  # of the patches, and of the views of the marks
+_PATCHES_IN_A_FILE = 50_000  # an interrupted run loses no more
+_CORRUPTED_SHARE = 0.2
+_VIEWS_OF_EACH_MARK = 12
+_SAMPLE_PATCHES, _NORM_PATCHES = 1024, 4096
+_INNER_CHANNELS = 24
+_MINER_EPOCHS, _GATE_EPOCHS = 6, 4
+_MINER_RATE, _RESNET_RATE, _GATE_RATE = 4e-3, 6e-4, 3e-3
+
+PatchSet = tuple[np.ndarray, np.ndarray]  # patches and their classes
 
 
 @dataclass(frozen=True)
@@ -41,8 +49,9 @@ class Recipe:
     epochs: float
     seed: int
     weights: str | None  # a safetensors file; None downloads PRETRAINED
+    start: str | None  # a model folder, in place of `weights`
     marks: str | None
-    edition: int = 2  # of the patches and the networks, so that no run resumes from what it cannot use
+    edition: int = 3  # of the patches and the networks, so that no run resumes from what it cannot use
 
 
 def train(recipe: Recipe, out_dir: Path) -> dict[str, float]:
@@ -56,50 +65,51 @@ def train(recipe: Recipe, out_dir: Path) -> dict[str, float]:
         material()  # so that a mistyped input is refused before the folder is tied to it
     claim(work, recipe)
     torch.manual_seed(recipe.seed)
-    resnet, gate = ResNet50(), Gate()
-    resnet.start_from(Path(recipe.weights or hf_hub_download(PRETRAINED, "model.safetensors")))
 
-    def patch_set(
-        number: int, make: Callable[..., tuple[np.ndarray, np.ndarray]], count: int, **options: Any
-    ) -> tuple[np.ndarray, np.ndarray]:
-        path = work / f"patches_{number}.npz"
+    def patch_set(name: str, make: Callable[..., PatchSet], count: int, **options: Any) -> PatchSet:
+        path = work / f"{name}.npz"
         if not path.exists():
-            patches, classes = make(material(), count, np.random.default_rng([recipe.seed, number]), **options)
+            rng = np.random.default_rng([recipe.seed, *name.encode()])
+            patches, classes = make(material(), count, rng, **options)
+            bend(patches, rng)
             with replacing(path) as scratch:
                 np.savez(scratch, patches=patches, classes=classes)
         with np.load(path) as saved:
             return saved["patches"], saved["classes"]
 
-    plain = patch_set(0, harvest, recipe.patches // 8)
-    fit(gate, *plain, 6, 4e-3, work / "miner.pt")
-    mined = partial(harvest, miner=partial(predict, gate))
-    marked = patch_set(4, harvest_marks, _VIEWS_OF_EACH_MARK)
-    patches, classes = _joined(patch_set(1, mined, recipe.patches), marked)
-    check_patches, check_classes = patch_set(2, mined, min(max(recipe.patches // 20, 16), 5000))
-    fit(resnet, patches, classes, recipe.epochs, 6e-4, work / "resnet50.pt")
-    weathered = patch_set(3, mined, round(recipe.patches * _HARDENING_SHARE), corrupted_share=_CORRUPTED_SHARE)
-    some = round(len(marked[0]) * _HARDENING_SHARE)
-    hard_patches, hard_classes = _joined(weathered, (marked[0][:some], marked[1][:some]))
-    bend(hard_patches, np.random.default_rng(recipe.seed))
-    fit(resnet, hard_patches, hard_classes, min(recipe.epochs, 1), 1.2e-4, work / "hardened.pt")
+    if recipe.start:
+        miner = partial(_scores, OnnxNetwork(Path(recipe.start, GATE_FILE), "cpu", 1))
+    else:
+        resnet = resnet_from_weights(Path(recipe.weights or hf_hub_download(PRETRAINED, "model.safetensors")))
+        gate = Gate()
+        plain = patch_set("plain", harvest, min(recipe.patches // 8, _PATCHES_IN_A_FILE))
+        fit(gate, *plain, _MINER_EPOCHS, _MINER_RATE, work / "miner.pt")
+        miner = partial(predict, gate)
+    mined = partial(harvest, miner=miner, corrupted_share=_CORRUPTED_SHARE)
+    parts = math.ceil(recipe.patches / _PATCHES_IN_A_FILE)
+    patches, classes = _joined(
+        patch_set("marks", harvest_marks, _VIEWS_OF_EACH_MARK),
+        *(patch_set(f"mined_{part}", mined, recipe.patches // parts) for part in range(parts)),
+    )
+    check_patches, check_classes = patch_set("check", mined, min(max(recipe.patches // 20, 16), 5000))
+    if recipe.start:
+        resnet, gate = networks_from_model(Path(recipe.start), patches[:_SAMPLE_PATCHES])
+    resnet = pruned(resnet, _INNER_CHANNELS, patches[:_SAMPLE_PATCHES])
+    fit(resnet, patches, classes, recipe.epochs, _RESNET_RATE, work / "resnet50.pt")
     with replacing(work / "weights.safetensors") as scratch:
         save_file({name: value.contiguous() for name, value in resnet.state_dict().items()}, scratch)
     calibrate(resnet, check_patches, check_classes)
     float_scores = predict(resnet, check_patches)
 
     with replacing(out_dir / CLASSIFIER_FILE) as resnet_path, replacing(out_dir / GATE_FILE) as gate_path:
-        export_int8(resnet, hard_patches[:8192], resnet_path)
+        export_int8(resnet, patches[:_NORM_PATCHES], resnet_path)
         teacher = OnnxNetwork(resnet_path, "cpu", torch.get_num_threads())
         scores = _scores(teacher, check_patches)
         export_error = float(np.abs(scores - float_scores).mean())
         if export_error > _MAX_EXPORT_ERROR:
             raise InputError(f"the int8 scores differ from the float ones by {export_error:.3f}; train for longer")
-        sets = plain, (patches, classes), (hard_patches, hard_classes)
-        lessons, truths = _joined(
-            *((one[:_LESSONS_FROM_EACH_SET], truth[:_LESSONS_FROM_EACH_SET]) for one, truth in sets)
-        )
         # Half from the labels, since a pure copy of ResNet50 would add nothing to its score.
-        fit(gate, lessons, (_scores(teacher, lessons) + truths) / 2, 4, 3e-3, work / "gate.pt")
+        fit(gate, patches, (_scores(teacher, patches) + classes) / 2, _GATE_EPOCHS, _GATE_RATE, work / "gate.pt")
         export_float(gate, gate_path)
         gate_scores = _scores(OnnxNetwork(gate_path, "cpu", 1), check_patches)
     report = {"export_error": export_error, **_curves(scores, gate_scores, check_classes == 1)}
