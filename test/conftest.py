@@ -8,6 +8,11 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("training"):
+        pytest.importorskip("torch", reason="the train extra is not installed")
+
+
 @pytest.fixture(scope="session")
 def real_data():
     folder = Path(os.environ.get("THERMOBS_DATA", Path(__file__).parents[2] / "shared" / "data"))

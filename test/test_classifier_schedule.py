@@ -54,7 +54,7 @@ def test_track_that_slips_onto_clutter_loses_its_remembered_score():
     rounds = Rounds(resnet=0.99, gate=0.95)
     assert rounds.step() == {0: True}
     rounds.scores.update(resnet=0.05, gate=0.3)
-    assert False in [*rounds.step().values(), *rounds.step().values()]
+    assert rounds.step() == {0: False}
 
 
 def test_only_the_faint_of_a_crowd_of_new_lines_wait_and_only_for_a_round():

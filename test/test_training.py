@@ -13,8 +13,9 @@ from thermobs_ros.learn.harvest import harvest
 from thermobs_ros.learn.material import Material
 
 
+@pytest.mark.training
 def test_tiny_run_exports_both_networks_and_resumes(tmp_path, capsys, monkeypatch):
-    torch = pytest.importorskip("torch", reason="the train extra is not installed")
+    import torch
     from safetensors.torch import save_file
 
     from thermobs_ros.learn import train
@@ -32,8 +33,8 @@ def test_tiny_run_exports_both_networks_and_resumes(tmp_path, capsys, monkeypatc
     assert "other settings" in refusal(capsys, *words, "--seed", 1)
 
 
+@pytest.mark.training
 def test_flown_model_scores_the_same_once_it_is_trainable_again_and_nearly_so_when_pruned():
-    pytest.importorskip("torch", reason="the train extra is not installed")
     from thermobs_ros.learn.fit import predict
     from thermobs_ros.learn.prune import pruned
     from thermobs_ros.learn.start import networks_from_model
@@ -46,8 +47,19 @@ def test_flown_model_scores_the_same_once_it_is_trainable_again_and_nearly_so_wh
     assert np.abs(predict(pruned(resnet, 20, patches[:200]), patches[200:]) - flown_resnet).mean() < 0.15
 
 
+@pytest.mark.training
+def test_each_batch_mixes_the_sets_of_patches(tmp_path):
+    from thermobs_ros.learn import fit, train
+
+    sets = [(np.full((512, 64, 64), level, np.uint8), np.zeros(512)) for level in (0, 255)]
+    seen, gate = [], train.Gate()
+    gate.register_forward_pre_hook(lambda _, inputs: seen.append(float(inputs[0].mean())))
+    fit.fit(gate, *train._joined(*sets), 1, 1e-3, tmp_path / "gate.pt")
+    assert seen == pytest.approx([0.5] * 4, abs=0.15)
+
+
+@pytest.mark.training
 def test_tiny_wire_run_exports_a_network_that_loads(tmp_path):
-    pytest.importorskip("torch", reason="the train extra is not installed")
     assert thermobs("train", "--wires", "--out", tmp_path, "--windows", 256, "--passes", 1) == 0
     config = Config()
     config.update({"wires.enabled": True, "wires.model_dir": str(tmp_path)})

@@ -6,7 +6,7 @@ import pytest
 from thermobs_ros.core.classify.variants import CAPTION, gamma_variants
 from thermobs_ros.core.geometry.rotation import camera_rotation
 from thermobs_ros.core.labels import Label
-from thermobs_ros.learn.harvest import CLUTTER, DOUBTFUL, OBSTACLE, bend, classify_lines, harvest
+from thermobs_ros.learn.harvest import CLUTTER, OBSTACLE, bend, classify_lines, harvest
 from thermobs_ros.learn.material import Material
 from thermobs_ros.sim.faces import Face, Panes, draw_face
 from thermobs_ros.sim.solids import X, Y, Z, building
@@ -66,7 +66,7 @@ def test_only_the_part_of_a_pole_that_shows_is_labelled():
 def test_strut_of_a_near_pylon_is_clutter_but_its_leg_is_not():
     axis, leg, strut = [160, 10, 160, 240, 40], [150, 20, 135, 240, 3], [150, 100, 156, 130, 2]
     lines = np.pad(np.array([axis, leg, strut], np.float32), ((0, 0), (0, 2)))
-    assert classify_lines(lines, [Label((160, 0), (160, 250), 50, "pylon")]).tolist() == [OBSTACLE, DOUBTFUL, CLUTTER]
+    assert classify_lines(lines, [Label((160, 0), (160, 250), 50, "pylon")]).tolist() == [OBSTACLE, OBSTACLE, CLUTTER]
 
 
 def test_harvest_gives_both_classes_and_their_captions_outlast_bending_and_gammas():

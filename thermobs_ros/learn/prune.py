@@ -40,7 +40,8 @@ def pruned(resnet: ResNet50, inner_channels: int, patches: np.ndarray) -> ResNet
 
 def _most_telling(covariance: Tensor, weights: Tensor, count: int) -> list[int]:
     """One at a time, the channel that explains most of the weighted variance that is left."""
-    left, kept = covariance.clone(), []
+    left = covariance.clone()
+    kept: list[int] = []
     for _ in range(count):
         gains = left.square() @ weights.double() / left.diagonal().clamp(1e-30)
         gains[kept] = -1

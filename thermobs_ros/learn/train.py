@@ -118,11 +118,12 @@ def train(recipe: Recipe, out_dir: Path) -> dict[str, float]:
     return report
 
 
-def _joined(*sets: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+def _joined(*sets: PatchSet) -> PatchSet:
     """Shuffled into place, since a further copy would take gigabytes."""
     ends = np.cumsum([len(classes) for _, classes in sets])
     patches, classes = (np.empty((ends[-1], *part.shape[1:]), part.dtype) for part in sets[0])
-    for part, slots in zip(sets, np.split(np.random.default_rng(0).permutation(ends[-1]), ends[:-1]), strict=True):
+    order = np.random.default_rng(ends).permutation(ends[-1])  # with an epoch's seed, `fit` would undo the shuffle
+    for part, slots in zip(sets, np.split(order, ends[:-1]), strict=True):
         patches[slots], classes[slots] = part
     return patches, classes
 

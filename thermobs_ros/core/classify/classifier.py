@@ -5,7 +5,7 @@ import numpy as np
 from thermobs_ros.core.candidates.patch_source import PatchSource
 from thermobs_ros.core.classify.params import ClassifierParams
 from thermobs_ros.core.classify.schedule import Need, recall_rounds
-from thermobs_ros.core.classify.scores import margins, pooled, with_prior
+from thermobs_ros.core.classify.scores import distance, pooled, with_prior
 from thermobs_ros.core.classify.variants import GAMMAS, gamma_variants
 from thermobs_ros.core.confirm.params import TemporalParams
 from thermobs_ros.core.data import TrackPatches, Verdicts
@@ -54,14 +54,16 @@ class Classifier:
         is_answered, chosen = is_gated.copy(), np.flatnonzero(~is_gated)
         if is_rationed:
             if has_gate and len(chosen):
-                ages = np.array([self._round - need.resnet_round for need in needs])
-                is_answered |= ages <= recall_rounds(margins(scores_now(), params))
+                rounds, gate_scores_then = np.array([(need.resnet_round, need.gate_score) for need in needs]).T
+                margins, gate_shifts = distance(scores_now(), params.min_score), distance(gate_scores, gate_scores_then)
+                is_answered |= self._round - rounds <= recall_rounds(margins, gate_shifts)
             chosen, waiting = self._ration(np.flatnonzero(~is_answered), needs, scores)
             if any(self._is_overdue(needs[row]) for row in waiting.tolist() if scores[row] > params.min_score):
                 info = info.with_reason(Reason.CLASSIFIER_BEHIND)
         if len(chosen):
             for row, score in zip(chosen.tolist(), self._judge(request.patches[due[chosen]]).tolist(), strict=True):
-                needs[row].resnet_score, needs[row].resnet_round, is_answered[row] = score, self._round, True
+                need, is_answered[row] = needs[row], True
+                need.resnet_score, need.resnet_round, need.gate_score = score, self._round, gate_scores[row]
         scores = np.where(is_gated, scores, scores_now())
         is_hit = (scores >= params.min_score) & ~is_gated
         for row in np.flatnonzero(is_answered).tolist():

@@ -18,9 +18,12 @@ _DRIFT_PER_ROUND = 0.5  # the variance that a track's log-odds gain
 _LONGEST_RECALL_ROUNDS = 30
 
 
-def recall_rounds(margins: np.ndarray) -> np.ndarray:
-    """How long ResNet50's score of a track may stand in for a new one: until drift could have turned the verdict."""
-    return np.minimum(margins**2 / _DRIFT_PER_ROUND, _LONGEST_RECALL_ROUNDS)
+def recall_rounds(margins: np.ndarray, gate_shifts: np.ndarray) -> np.ndarray:
+    """How long ResNet50's score of a track may stand in for a new one: until drift could have turned the verdict.
+
+    Both are log-odds: from the score to a change of verdict, and how far the gate's has moved since ResNet50 ran.
+    """
+    return np.minimum((margins**2 - gate_shifts**2) / _DRIFT_PER_ROUND, _LONGEST_RECALL_ROUNDS)
 
 
 @dataclass
@@ -36,6 +39,7 @@ class Need:
     is_solid: bool = False
     resnet_score: float = math.nan  # the latest
     resnet_round: int = 0
+    gate_score: float = math.nan  # in that round
 
     def __post_init__(self) -> None:
         self.due_round = self.seen_round = self.first_round
