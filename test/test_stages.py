@@ -9,7 +9,7 @@ from flights import MASTS, PERIOD_NS, SHORT, azimuths, frames_of, networks, repl
 from thermobs_ros.core.candidates.ridge_lines import find_ridge_lines
 from thermobs_ros.core.candidates.stage import CandidateFinder
 from thermobs_ros.core.classify.classifier import Classifier
-from thermobs_ros.core.classify.variants import CAPTION
+from thermobs_ros.core.classify.variants import LINE_FEATURES
 from thermobs_ros.core.confirm.temporal_filter import TemporalFilter
 from thermobs_ros.core.data import TrackPatches
 from thermobs_ros.core.geometry.camera import Camera
@@ -80,13 +80,13 @@ def test_line_is_measured_at_any_width_and_polarity(width, contrast):
     [(0, 0, 0), (25, 0, 25), (25, 25, 0), (-25, -25, 0), (0, 25, 0), (25, None, 0), (-12, None, 0)],
     ids=["level", "odometry says level", "right bank", "left bank", "on a gimbal", "right by eye", "left by eye"],
 )
-def test_caption_gives_the_lean_from_the_true_vertical(flight_bank_deg, known_bank_deg, lean_deg):
+def test_line_features_give_the_lean_from_the_true_vertical(flight_bank_deg, known_bank_deg, lean_deg):
     counts = clean(frames_of(replace(SHORT, frames=1, bank_deg=flight_bank_deg))[0], Config().preprocess)
     frame, half_rad = Ingest(Config().ingest, Camera(hfov_deg=40)).step(counts, 0), np.radians(known_bank_deg or 0) / 2
     motion = OwnMotion((0, 0, 25), (np.sin(half_rad), 0, 0, np.cos(half_rad)), (20, 0, 0), 0)
     info = replace(frame.info, own_motion=None if known_bank_deg is None else motion)
     found = CandidateFinder(Config().candidates).step(replace(frame, info=info))
-    lean, length, width = np.asarray(Tracker(Config().tracker).step(found)[1].patches)[0][CAPTION] / 255
+    lean, length, width = np.asarray(Tracker(Config().tracker).step(found)[1].patches)[0][LINE_FEATURES] / 255
     assert np.degrees(0.75 * lean**2) == pytest.approx(lean_deg, abs=2.5)
     line = found.lines[0]
     assert [8 * 128**length, 128**width] == pytest.approx([line[BASE_Y] - line[TOP_Y], line[WIDTH]], rel=0.02)

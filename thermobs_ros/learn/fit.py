@@ -8,7 +8,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from thermobs_ros.core.classify.variants import CAPTION, gamma_variants
+from thermobs_ros.core.classify.variants import LINE_FEATURES, gamma_variants
 from thermobs_ros.learn.muon import suits_muon
 from thermobs_ros.learn.networks import ResNet50
 from thermobs_ros.learn.optimise import DEVICE, bfloat16, optimise
@@ -40,9 +40,9 @@ def _repays_muon(weight: torch.Tensor) -> bool:
 
 
 def _augmented(patches: np.ndarray, rng: np.random.Generator) -> torch.Tensor:
-    is_mirrored, captions = rng.random(len(patches)) < 0.5, patches[CAPTION].copy()
+    is_mirrored, line_features = rng.random(len(patches)) < 0.5, patches[LINE_FEATURES].copy()
     patches[is_mirrored] = patches[is_mirrored, :, ::-1]
-    patches[CAPTION] = captions
+    patches[LINE_FEATURES] = line_features
     variants = gamma_variants(patches)
     for index in np.flatnonzero(rng.random(len(patches)) < _SINGLE_GAMMA_SHARE):
         variants[index] = variants[index, rng.integers(3)]

@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from thermobs_ros.core.candidates.patches import cut_patches
 from thermobs_ros.core.candidates.ridge_lines import find_ridge_lines
-from thermobs_ros.core.classify.variants import CAPTION, PATCH_PX
+from thermobs_ros.core.classify.variants import LINE_FEATURES, PATCH_PX
 from thermobs_ros.core.geometry.lines import BASE_X, BASE_Y, TOP_X, TOP_Y, WIDTH, lean_of, separation
 from thermobs_ros.core.ingest.decode import quantum_of, to_counts
 from thermobs_ros.core.labels import Label
@@ -81,7 +81,7 @@ def bend(patches: np.ndarray, rng: Generator) -> None:
     for patch in patches[::2]:
         shift = np.float32(rng.normal(0, 0.8)) * (along**2 - 1 / 3) + np.float32(rng.normal(0, 0.4)) * along
         bent = cv2.remap(patch, columns + shift, rows, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
-        bent[CAPTION] = patch[CAPTION]
+        bent[LINE_FEATURES] = patch[LINE_FEATURES]
         patch[:] = bent
 
 

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from thermobs_ros.core.classify.variants import CAPTION
+from thermobs_ros.core.classify.variants import LINE_FEATURES
 
 
 def _fine_detail(linear: Tensor) -> Tensor:
@@ -23,14 +23,14 @@ def _three_by_three(width: int, stride: int, rows: int) -> nn.Conv2d:
 
 
 class _Head(nn.Module):
-    """Weighs what the patch shows together with its caption."""
+    """Weighs what the patch shows together with its line features."""
 
     def __init__(self, features: int) -> None:
         super().__init__()
         self.seen, self.told, self.last = nn.Linear(features, 64), nn.Linear(3, 64), nn.Linear(64, 1)
 
     def forward(self, features: Tensor, variants: Tensor) -> Tensor:
-        return self.last((self.seen(features) + self.told(variants[:, 0][CAPTION] * 10 - 3)).relu())[:, 0]
+        return self.last((self.seen(features) + self.told(variants[:, 0][LINE_FEATURES] * 10 - 3)).relu())[:, 0]
 
 
 class _Bottleneck(nn.Module):

@@ -28,10 +28,10 @@ class City:
         self._axes = np.array([[np.cos(heading), np.sin(heading), 0], [-np.sin(heading), np.cos(heading), 0]])
         self._districts = fractal_noise(rng, 32, 32, 0.7)
         self._district_m = log_uniform(rng, 40, 250)
-        # For each face: the range that orders it, its corner and two sides, and its look.
+        # For each face: the range that orders it, its corner and two sides, and its style.
         self._ranges_m: list[np.ndarray] = []
         self._frames_m: list[np.ndarray] = []
-        self._looks: list[np.ndarray] = []
+        self._styles: list[np.ndarray] = []
         built_up = rng.normal(0.5, 1)
         self._lay_roads(rng.integers(0, 14))
         roofs_m = self._build(self._spots(int(log_uniform(rng, 60, 900)), built_up, 1))
@@ -44,27 +44,27 @@ class City:
         """Kelvin, and labels for the parts of structures that nothing hides."""
         view, ranges_m = self._view, np.concatenate(self._ranges_m)
         order = np.argsort(-ranges_m, kind="stable")
-        ranges_m, frames_m, looks = (
+        ranges_m, frames_m, styles = (
             ranges_m[order],
             np.concatenate(self._frames_m)[order],
-            np.concatenate(self._looks)[order],
+            np.concatenate(self._styles)[order],
         )
         matrix = view.matrix()
         projections = np.ascontiguousarray((frames_m @ matrix[:, :3].T).transpose(0, 2, 1))
         projections[:, :, 2] += matrix[:, 3]
         clear = np.exp(-projections[:, 2, 2].clip(0) / world.visibility_m)
-        looks[:, [faces.HEAT, faces.MOTTLE, faces.PANE_HEAT, faces.SCATTER]] *= self._contrast_k * clear[:, None]
-        looks[:, faces.HEAT] += world.horizon_k * (1 - clear)
+        styles[:, [faces.HEAT, faces.MOTTLE, faces.PANE_HEAT, faces.SCATTER]] *= self._contrast_k * clear[:, None]
+        styles[:, faces.HEAT] += world.horizon_k * (1 - clear)
         image, texture = world.render(view), world.ground_k / world.ground_k.std()
         air = fractal_noise(self._rng, *view.shape, 0.9) * self._contrast_k * log_uniform(self._rng, 0.02, 0.25)
         sight, painted = Sight(image), 0
         for structure in sorted(self._structures, key=lambda one: -self._range_m(one.foot_m)):
             further = np.searchsorted(-ranges_m, -self._range_m(structure.foot_m), "right")
-            faces.draw_faces(image, projections[painted:further], looks[painted:further], texture)
+            faces.draw_faces(image, projections[painted:further], styles[painted:further], texture)
             world.draw(image, air + world.horizon_k, structure, view, self._rng.normal(0, 0.2) * self._contrast_k)
             sight.note(view.label(structure))
             painted = int(further)
-        faces.draw_faces(image, projections[painted:], looks[painted:], texture)
+        faces.draw_faces(image, projections[painted:], styles[painted:], texture)
         return image, sight.labels()
 
     def _range_m(self, places_m: np.ndarray) -> np.ndarray:
@@ -86,15 +86,15 @@ class City:
     def _add(
         self, ranges_m: np.ndarray, frames_m: tuple[np.ndarray, ...], heats: np.ndarray, mottle: float
     ) -> np.ndarray:
-        """Faces from their two sides and corner. Gives their looks, for more to be filled in."""
-        frame_m, looks = np.stack(frames_m, 1), np.zeros((len(heats), faces.LOOK_FIELDS))
-        looks[:, faces.HEAT], looks[:, faces.MOTTLE], looks[:, faces.SOLID] = heats, mottle, 1
+        """Faces from their two sides and corner. Gives their styles, for more to be filled in."""
+        frame_m, styles = np.stack(frames_m, 1), np.zeros((len(heats), faces.STYLE_FIELDS))
+        styles[:, faces.HEAT], styles[:, faces.MOTTLE], styles[:, faces.SOLID] = heats, mottle, 1
         pixel_m = np.linalg.norm(frame_m[:, 2] - self._view.position_m, axis=1) / self._view.focal_px
-        looks[:, faces.SIZE_U :] = np.linalg.norm(frame_m[:, :2], axis=2) / (3 * pixel_m[:, None])
+        styles[:, faces.SIZE_U :] = np.linalg.norm(frame_m[:, :2], axis=2) / (3 * pixel_m[:, None])
         self._ranges_m.append(ranges_m)
         self._frames_m.append(frame_m)
-        self._looks.append(looks)
-        return looks
+        self._styles.append(styles)
+        return styles
 
     def _lay_roads(self, count: int) -> None:
         rng, centres_m = self._rng, self._spots(count, 9, 1)
@@ -125,10 +125,10 @@ class City:
             np.log(alike(0.5, 5)) + rng.normal(0, 0.3, count),
         )
         for run, length_m, sun in zip((x, y), lengths_m, rng.normal(0, 0.5, 2), strict=True):
-            looks = self._add(ranges_m, (run, z, near_m), heats + sun, log_uniform(rng, 0.05, 0.35))
-            looks[:, faces.PERIOD_U], looks[:, faces.PERIOD_V] = alike(2, 14) / length_m, 3.1 / heights_m
-            looks[:, faces.SHARE_U], looks[:, faces.SHARE_V] = alike(0.15, 0.9), alike(0.35, 1.5).clip(0, 1)
-            looks[:, faces.PANE_HEAT], looks[:, faces.SCATTER] = np.log(alike(0.2, 4)), alike(0.03, 0.7)
+            styles = self._add(ranges_m, (run, z, near_m), heats + sun, log_uniform(rng, 0.05, 0.35))
+            styles[:, faces.PERIOD_U], styles[:, faces.PERIOD_V] = alike(2, 14) / length_m, 3.1 / heights_m
+            styles[:, faces.SHARE_U], styles[:, faces.SHARE_V] = alike(0.15, 0.9), alike(0.35, 1.5).clip(0, 1)
+            styles[:, faces.PANE_HEAT], styles[:, faces.SCATTER] = np.log(alike(0.2, 4)), alike(0.03, 0.7)
         self._add(
             ranges_m, (x, y, near_m + z), np.log(alike(0.1, 8)) + rng.normal(0, 0.4, count), log_uniform(rng, 0.1, 0.8)
         )
@@ -143,10 +143,10 @@ class City:
         tall_m = np.minimum(rng.uniform(*heights_m, count), 50 * ranges_m / self._view.focal_px)[:, None]
         across = self._view.world_from_optical[:, 0] * (1 - _UP) * tall_m * rng.uniform(*spreads, (count, 1))
         frames_m = (across, tall_m * _UP + across * rng.normal(0, 0.08, (count, 1)), feet_m - across / 2)
-        looks = self._add(
+        styles = self._add(
             ranges_m, frames_m, rng.normal(rng.normal(-0.3, 0.6), 0.15, count), log_uniform(rng, 0.15, 0.7)
         )
-        looks[:, faces.TAPER] = rng.uniform(0.4, 0.95, count)
+        styles[:, faces.TAPER] = rng.uniform(0.4, 0.95, count)
 
     def _structure(self, foot_m: np.ndarray, kinds: tuple[str, ...]) -> Structure:
         rng, kind = self._rng, kinds[self._rng.integers(len(kinds))]

@@ -10,7 +10,7 @@ from thermobs_ros.sim.textures import mirrored
 
 # Periods and shares of panes are parts of the face's two sides. Sizes say how much texture it spans, at 3 texels each.
 HEAT, MOTTLE, TAPER, SOLID, PERIOD_U, PERIOD_V, SHARE_U, SHARE_V, PANE_HEAT, SCATTER, SIZE_U, SIZE_V = range(12)
-LOOK_FIELDS = 12
+STYLE_FIELDS = 12
 
 
 class Panes(NamedTuple):
@@ -59,21 +59,21 @@ def draw_face(image: np.ndarray, face: Face, pixels_from_world: np.ndarray, text
     sides_m = (float(first @ first) ** 0.5, float(second @ second) ** 0.5)
     periods_m, shares, heat, scatter = face.panes
     periods = (periods_m[0] / sides_m[0], periods_m[1] / sides_m[1])
-    look = np.array([face.heat, face.mottle, face.taper, face.is_solid, *periods, *shares, heat, scatter, *sides_m])
-    _draw(image, projection, look, texture)
+    style = np.array([face.heat, face.mottle, face.taper, face.is_solid, *periods, *shares, heat, scatter, *sides_m])
+    _draw(image, projection, style, texture)
 
 
 @kernel
-def draw_faces(image: np.ndarray, projections: np.ndarray, looks: np.ndarray, texture: np.ndarray) -> None:
-    """Many at once, in order. A look has the columns that are named above."""
-    for index in range(len(looks)):
-        _draw(image, projections[index], looks[index], texture)
+def draw_faces(image: np.ndarray, projections: np.ndarray, styles: np.ndarray, texture: np.ndarray) -> None:
+    """Many at once, in order. A style has the columns that are named above."""
+    for index in range(len(styles)):
+        _draw(image, projections[index], styles[index], texture)
 
 
 @kernel
-def _draw(image: np.ndarray, projection: np.ndarray, look: np.ndarray, texture: np.ndarray) -> None:
+def _draw(image: np.ndarray, projection: np.ndarray, style: np.ndarray, texture: np.ndarray) -> None:
     """`projection` takes the unit square to pixels. Edges and panes are averaged over each pixel's footprint."""
-    heat, mottle, taper, solid, period_u, period_v, share_u, share_v, pane_heat, scatter, side_u_m, side_v_m = look
+    heat, mottle, taper, solid, period_u, period_v, share_u, share_v, pane_heat, scatter, side_u_m, side_v_m = style
     a, b, c = projection[:, 0].copy(), projection[:, 1].copy(), projection[:, 2].copy()
     to_u, to_v, to_w = np.cross(b, c), np.cross(c, a), np.cross(a, b)
     volume = (a * to_u).sum()

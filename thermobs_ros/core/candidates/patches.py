@@ -12,7 +12,7 @@ def cut_patches(image: np.ndarray, lines: np.ndarray, upright_lean_rad: float) -
     """uint8 patches (n, 64, 64), stretched between their 0.05 and 99.95 percentiles.
 
     Each is turned so that its line is upright, scaled so that the line and its surroundings fit, and
-    inverted if the line is dark, so that black-hot video looks like white-hot. Each carries a CAPTION.
+    inverted if the line is dark, so that black-hot video looks like white-hot. Each carries its LINE_FEATURES.
     `upright_lean_rad` is how a true vertical leans in the image: positive with its base to the right.
     """
     patches = np.empty((len(lines), PATCH_PX, PATCH_PX), np.uint8)
@@ -24,12 +24,12 @@ def cut_patches(image: np.ndarray, lines: np.ndarray, upright_lean_rad: float) -
         out = patches[index].reshape(-1)
         for at in range(len(values)):
             out[at] = np.int32(min(max((values[at] - low) * gain, np.float32(0)), np.float32(255)) + np.float32(0.5))
-        _write_caption(lines[index], upright_lean_rad, out)
+        _write_line_features(lines[index], upright_lean_rad, out)
     return patches
 
 
 @kernel
-def _write_caption(line: np.ndarray, upright_lean_rad: float, pixels: np.ndarray) -> None:
+def _write_line_features(line: np.ndarray, upright_lean_rad: float, pixels: np.ndarray) -> None:
     """Trained models depend on these scales: lean up to 0.75 rad, length 8 to 1024 px and width 1 to 128 px."""
     run_x, run_y = line[BASE_X] - line[TOP_X], line[BASE_Y] - line[TOP_Y]
     lean = np.pi

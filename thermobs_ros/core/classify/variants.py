@@ -5,7 +5,7 @@ import numpy as np
 PATCH_PX = 64
 GAMMAS = (1.0, 0.5, 2.0)
 # Turning and scaling a patch hides its line's lean, length and width, so its first three pixels state them.
-CAPTION = np.s_[..., 0, :3]
+LINE_FEATURES = np.s_[..., 0, :3]
 
 
 def gamma_variants(patches: np.ndarray) -> np.ndarray:
@@ -14,5 +14,5 @@ def gamma_variants(patches: np.ndarray) -> np.ndarray:
     linear = np.multiply(patches, np.float32(1 / 255), out=variants[:, 0])
     np.sqrt(linear, out=variants[:, 1])
     np.square(linear, out=variants[:, 2])
-    variants[CAPTION] = variants[:, :1][CAPTION]
+    variants[LINE_FEATURES] = variants[:, :1][LINE_FEATURES]
     return variants
