@@ -8,10 +8,12 @@ import pytest
 from flights import networks
 
 from thermobs_ros.core.confirm.outline import outline_of
-from thermobs_ros.core.geometry.camera import Camera
-from thermobs_ros.core.geometry.lines import TOP_X, TOP_Y, WIDTH
+from thermobs_ros.core.geometry.camera import DEFAULT_CAMERA, Camera
+from thermobs_ros.core.geometry.lines import BASE_X, BASE_Y, TOP_X, TOP_Y, WIDTH
+from thermobs_ros.core.networks import Networks
 from thermobs_ros.core.params import Config
 from thermobs_ros.core.pipeline import Pipeline
+from thermobs_ros.core.stills import detect_still
 from thermobs_ros.sim.flight import Flight, Mast, fly
 
 STEM = ((200, 150), (200, 270))
@@ -30,46 +32,131 @@ def line_of(member, contrast=300):
     return np.array([*member[0], *member[1], 3, contrast, 20, 0], np.float32)
 
 
+def outline(picture, member, *others, contrast=300, lean_rad=0.0):
+    """Round the first member. The others have been found too, and are listed."""
+    lines = np.array([line_of(one, contrast) for one in (member, *others)])
+    return outline_of(picture, lines[0], lines, np.ones(len(lines), bool), lean_rad)
+
+
+def holds(structure, member):
+    return structure is not None and structure.covers(line_of(member)[None])[0]
+
+
+def truss(start, end, depth_px, bays):
+    """Two chords, and crossed braces between them."""
+    run = np.subtract(end, start)
+    aside = run[::-1] * [1, -1] * depth_px / 2 / np.hypot(*run)
+    joints = [
+        [tuple(np.int32(start + run * bay / bays + side * aside).tolist()) for bay in range(bays + 1)]
+        for side in (-1, 1)
+    ]
+    braces = [(joints[side][bay], joints[1 - side][bay + 1]) for side in (0, 1) for bay in range(bays)]
+    return [(chord[0], chord[-1]) for chord in joints] + braces
+
+
+def before_cloud(picture):
+    cloud = cv2.GaussianBlur(np.random.default_rng(1).normal(0, 1, picture.shape), (0, 0), 5)
+    return (picture + 120 * cloud / cloud.std()).astype(np.uint16)
+
+
+def listed_in(picture, score):
+    """With networks that give every patch this score."""
+    config = Config()
+    config.wires.enabled = False
+
+    def network(patches):
+        return np.full(len(patches), score)
+
+    report = detect_still(picture, config, Networks(network, network), Camera())[1]
+    return [one.lines[DEFAULT_CAMERA] for one in report.obstacles]
+
+
 @pytest.mark.parametrize("contrast", [300, -300])
 def test_blades_give_the_top_and_the_width(contrast):
     picture = drawn(STEM, ((200, 150), (250, 110)), ((200, 150), (145, 125)), contrast=contrast)
-    whole = outline_of(picture, line_of(STEM, contrast), 0.0).whole
+    whole = outline(picture, STEM, contrast=contrast).whole
     assert whole[[TOP_X, TOP_Y]] == pytest.approx([200, 109], abs=3)
     assert whole[WIDTH] == pytest.approx(112, abs=6)
 
 
 def test_outline_follows_a_roll_of_the_camera():
     picture = np.rot90(drawn(STEM, ((200, 150), (250, 110)))).copy()  # its base is now to the right
-    whole = outline_of(picture, line_of(((150, 199), (270, 199))), math.pi / 2).whole
+    whole = outline(picture, ((150, 199), (270, 199)), lean_rad=math.pi / 2).whole
     assert whole[[TOP_X, TOP_Y]] == pytest.approx([109, 199], abs=3)
 
 
 def test_plain_pole_has_no_outline_even_with_a_wire_or_a_kerb():
     wire, kerb, neighbour = ((0, 155), (399, 165)), ((200, 268), (230, 268)), ((230, 160), (230, 268))
     for members in ([], [wire], [kerb, neighbour]):
-        assert outline_of(drawn(STEM, *members), line_of(STEM), 0.0) is None
+        assert outline(drawn(STEM, *members), STEM) is None
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_thin_pole_is_not_widened_by_the_terrain_that_it_crosses(seed):
     flight = Flight((Mast(0, 420, 45, 0.3, 1.5),), (640, 512), fps=1, frames=6, altitude_m=25 + 10 * seed, seed=seed)
     for pixels, (truth,) in fly(flight):
-        assert outline_of(pixels, line_of((truth.label.top, truth.label.base)), 0.0) is None
+        assert outline(pixels, (truth.label.top, truth.label.base)) is None
 
 
-def test_poles_that_blur_together_are_no_structure():
-    near, far = ((200, 150), (200, 185)), ((204, 155), (204, 180))
-    assert outline_of(drawn(near, far), line_of(near), 0.0) is None
+@pytest.mark.parametrize("gap_px", [6, 10, 20])
+def test_poles_that_stand_close_stay_apart(gap_px):
+    other = ((200 + gap_px, 150), (200 + gap_px, 270))
+    assert not holds(outline(drawn(STEM, other), STEM, other), other)
 
 
 def test_braces_join_two_legs_and_a_touching_arm_does_not():
+    left, right, *braces = truss((207, 150), (207, 270), 14, 10)
+    tower = outline(drawn(left, right, *braces), left, right)
+    assert holds(tower, right)
+    assert tower.whole[TOP_X] == pytest.approx(207, abs=2)
     other = ((230, 150), (230, 270))
-    braces = [((200 + side, y), (230 - side, y + 30)) for y in range(150, 270, 30) for side in (0, 30)]
-    tower = outline_of(drawn(STEM, other, *braces), line_of(STEM), 0.0)
-    assert tower.covers(line_of(other)[None])[0]
-    assert tower.whole[TOP_X] == pytest.approx(215, abs=3)
-    lamp = outline_of(drawn(STEM, other, ((150, 148), (230, 152))), line_of(STEM), 0.0)
-    assert not lamp.covers(line_of(other)[None])[0]
+    assert not holds(outline(drawn(STEM, other, ((150, 148), (230, 152))), STEM, other), other)
+
+
+def test_legs_that_lean_together_are_one_tower_though_no_brace_shows():
+    left, right = ((196, 150), (184, 270)), ((204, 150), (216, 270))
+    tower = outline(drawn(left, right), left, right)
+    assert holds(tower, right)
+    assert tower.whole[[TOP_X, BASE_X]] == pytest.approx([200, 200], abs=2)
+
+
+def test_hoist_is_part_of_its_crane_and_a_pole_under_the_jib_is_not():
+    mast, jib = truss((200, 150), (200, 270), 10, 12), ((180, 155), (300, 155))
+    hoist, pole = ((280, 156), (280, 210)), ((250, 200), (250, 270))
+    crane = outline(drawn(*mast, jib, hoist, pole), *mast[:2], hoist, pole)
+    assert holds(crane, hoist)
+    assert not holds(crane, pole)
+
+
+@pytest.mark.parametrize("score", [0.0, 1.0], ids=["no line passes", "every line passes"])
+@pytest.mark.parametrize("contrast", [600, -600])
+def test_near_lattice_before_cloud_is_one_obstacle_whatever_the_classifier_says(contrast, score):
+    picture = before_cloud(
+        drawn(*truss((200, 60), (200, 300), 40, 6), *truss((220, 80), (320, 80), 20, 4), contrast=contrast)
+    )
+    (whole,) = [
+        line
+        for line in listed_in(picture, score)
+        if 175 < line[TOP_X] < 225 and line[BASE_Y] > 100 and line[TOP_Y] < 280
+    ]
+    assert whole[[TOP_X, TOP_Y, BASE_X, BASE_Y]] == pytest.approx([200, 60, 200, 300], abs=12)
+    assert whole[WIDTH] == pytest.approx(240, rel=0.15)
+
+
+def test_windows_and_a_roof_truss_need_the_classifier():
+    windows = [((x, 60), (x, 300)) for x in range(150, 260, 20)] + [((150, y), (250, y)) for y in range(60, 310, 30)]
+    for members in (windows, truss((40, 100), (360, 100), 30, 10)):
+        assert not listed_in(before_cloud(drawn(*members, contrast=600)), 0.0)
+
+
+def test_lattice_that_the_classifier_rejects_is_listed_in_flight_with_one_id():
+    flight = Flight((Mast(1, 130, 45, 9, 4, "lattice_tower"),), (320, 256), 30, 10, 25, 15, altitude_m=30, seed=1)
+    config, ids = Config(), []
+    config.wires.enabled = False
+    pipeline = Pipeline(config, Networks(*[lambda patches: np.zeros(len(patches))] * 2), Camera(hfov_deg=30))
+    for index, (pixels, _) in enumerate(fly(flight)):
+        ids.append(tuple(one.id for one in pipeline.step(pixels, index * 10**8)[1].obstacles))
+    assert set(ids[10:]) == {(1,)}
 
 
 @pytest.mark.parametrize(("kind", "width_m"), [("pylon", 8), ("crane", 3), ("turbine", 3.5)])

@@ -23,7 +23,7 @@ class Candidates:
     lines: np.ndarray
     flow_image: np.ndarray  # uint8; empty unless own motion was measured in this frame
     is_round: bool  # whether the classifier is due
-    counts: np.ndarray = field(default_factory=no_pixels)  # the frame's, in a round
+    counts: np.ndarray = field(default_factory=no_pixels)  # the frame's, if it was searched
 
 
 @dataclass(frozen=True)

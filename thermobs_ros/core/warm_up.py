@@ -8,6 +8,9 @@ import numpy as np
 
 from thermobs_ros.core.arrays import halved, quartered
 from thermobs_ros.core.candidates.slant import Slant
+from thermobs_ros.core.confirm.mesh import Mesh
+from thermobs_ros.core.confirm.openings import OPENING_FIELDS, Y
+from thermobs_ros.core.confirm.outline import outline_of_mesh
 from thermobs_ros.core.ego.ground import fit_ground
 from thermobs_ros.core.geometry.camera import Camera
 from thermobs_ros.core.geometry.lines import no_lines
@@ -45,17 +48,25 @@ def warm_up(config: Config) -> None:
         warm_up_wires()
     quartered(pixels)
     halved(pixels)
+    _outline_a_mesh(pixels)
     Slant(0.5, (pixels.shape[1], len(pixels))).upright(pixels)
     common_shift_px(np.empty((0, TRACK_FIELDS)), no_lines())
     fit_ground(np.empty((0, 2)), np.empty(0), np.empty(0), np.zeros(3), 0.0, np.zeros(3))
 
 
+def _outline_a_mesh(pixels: np.ndarray) -> None:
+    openings = np.ones((2, OPENING_FIELDS), np.float32)
+    openings[:, Y] = 50, 150
+    outline_of_mesh(pixels, Mesh(openings, 1.0), no_lines(), 0.0)
+
+
 def _flight() -> Iterator[np.ndarray]:
-    """Two poles before ground that streams past, so that every stage has work."""
+    """A pole and a crane before ground that streams past, so that every stage has work."""
     texture = cv2.GaussianBlur(np.random.default_rng(0).normal(8000, 900, (192, 256)).astype(np.float32), (0, 0), 2)
     x, y = np.meshgrid(np.arange(-128, 128, dtype=np.float32), np.arange(-96, 96, dtype=np.float32))
     for index in range(5):
         nearing = 1 + index * np.maximum(y, 0) / 2000
         pixels = cv2.remap(texture, x / nearing + 128, y / nearing + 96, cv2.INTER_LINEAR).astype(np.uint16)
         pixels[20:150, [60, 61, 180, 181]] += 2000
+        pixels[22:26, 182:220] += 2000
         yield pixels

@@ -8,7 +8,7 @@ from thermobs_ros.core.cadence import Cadence
 from thermobs_ros.core.candidates.params import CandidateParams
 from thermobs_ros.core.candidates.ridge_lines import find_ridge_lines
 from thermobs_ros.core.candidates.slant import Slant
-from thermobs_ros.core.data import Candidates, no_pixels
+from thermobs_ros.core.data import Candidates
 from thermobs_ros.core.ego.corners import flow_image
 from thermobs_ros.core.ego.estimator import EgoEstimator
 from thermobs_ros.core.ego.upright import lean_rad_of
@@ -54,7 +54,7 @@ class CandidateFinder:
             if self._is_full:
                 info = info.with_reason(Reason.CANDIDATE_BUDGET_FULL)
         lines = slant.back(lines)
-        return Candidates(info, ego, True, lines, small, is_round, frame.counts if is_round else no_pixels())
+        return Candidates(info, ego, True, lines, small, is_round, frame.counts)
 
     def _is_search_due(self, info: FrameInfo) -> bool:
         """Between searches, tracks are carried on by their depth and the camera's motion."""

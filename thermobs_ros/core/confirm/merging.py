@@ -6,17 +6,21 @@ from thermobs_ros.core.geometry.lines import BASE_X, BASE_Y, CONTRAST, TOP_X, TO
 from thermobs_ros.core.kernel import kernel
 
 _WELL_KNOWN = 0.1  # of an inverse distance. Pieces in line at one such distance may have a longer gap between them.
+_LONGEST_PART = 1.4  # of the length of what it hangs on
+_LEAST_SLANT, _SLANT_NOISE_PX = 0.06, 2.0
+_HALO_SHARE, _GHOST_SHARE = 0.6, 0.12  # of the contrast of what casts it
+_GHOST_SLACK = 0.2  # of its length, between its base and that top
 
 
 @kernel
 def merge_lines(lines: np.ndarray, depths: np.ndarray, suppression_px: float) -> tuple[np.ndarray, np.ndarray]:
     """Each line's leader, and the lines with every leader grown over its pieces. It gets their best depth, in place.
 
-    Lines within `suppression_px` of a leader also join it, without adding to it. A mere gap, and what a nearer
+    Lines within `suppression_px` of a leader also join it, without adding to it. A mere gap or ghost, and what a nearer
     obstacle hides, has the leader -1.
     """
     merged, leaders = lines.copy(), np.full(len(lines), -1, np.int64)
-    is_gap = np.array([_is_gap(line, lines) for line in lines], np.bool_)
+    is_gap = np.array([_is_gap(line, lines) or _is_ghost(line, lines) for line in lines], np.bool_)
     for leader in np.argsort((lines[:, TOP_Y] - lines[:, BASE_Y]) * np.sqrt(lines[:, WIDTH])):
         if leaders[leader] >= 0 or is_gap[leader]:
             continue
@@ -40,11 +44,33 @@ def merge_lines(lines: np.ndarray, depths: np.ndarray, suppression_px: float) ->
                     leaders[index], is_growing = leader, True
                 elif max(abs(sideways_px), -shared_rows) < suppression_px:
                     leaders[index] = leader
+    heads = np.flatnonzero(leaders == np.arange(len(lines)))
+    for part in heads:
+        for host in heads:
+            is_free = leaders[host] == host != part and not are_apart(depths[host], depths[part])
+            if is_free and _hangs_on(merged[host], merged[part]):
+                leaders[leaders == part] = host
+                break
     for far in np.flatnonzero(leaders == np.arange(len(lines))):
         for near in np.flatnonzero(leaders == np.arange(len(lines))):
             if depths[near, 0] > depths[far, 0] and _hides(merged[near], merged[far]):
                 leaders[leaders == far] = -1
     return leaders, merged
+
+
+@kernel
+def _hangs_on(host: np.ndarray, part: np.ndarray) -> bool:
+    """Uprights never meet, so a slanting line that touches one is its stay, brace or blade. A weaker line of the other
+    polarity along its side is the halo that sharpening leaves."""
+    first, last = max(host[TOP_Y], part[TOP_Y]), min(host[BASE_Y], part[BASE_Y])
+    rows, touch_px = part[BASE_Y] - part[TOP_Y], 2 + (host[WIDTH] + part[WIDTH]) / 2
+    if last - first < -touch_px or rows > _LONGEST_PART * (host[BASE_Y] - host[TOP_Y]):
+        return False
+    upper_px, lower_px = x_at(part, first) - x_at(host, first), x_at(part, last) - x_at(host, last)
+    if -_HALO_SHARE < part[CONTRAST] / host[CONTRAST] < 0 and last - first > 0.6 * rows:
+        return abs(upper_px + lower_px) / 2 < touch_px
+    is_slanting = abs(lean_of(part)) - abs(lean_of(host)) > _LEAST_SLANT + _SLANT_NOISE_PX / rows
+    return is_slanting and (upper_px * lower_px < 0 or min(abs(upper_px), abs(lower_px)) < touch_px)
 
 
 @kernel
@@ -69,6 +95,18 @@ def _is_gap(line: np.ndarray, lines: np.ndarray) -> bool:
             if abs(sideways_px) < 2.5 + line[WIDTH] and shared_rows > 0.5 * (line[BASE_Y] - line[TOP_Y]):
                 has_left, has_right = has_left or sideways_px < 0, has_right or sideways_px > 0
     return has_left and has_right
+
+
+@kernel
+def _is_ghost(line: np.ndarray, lines: np.ndarray) -> bool:
+    """Taking stripes off a column leaves, in the sky above a plain upright, a faint line of the other polarity."""
+    for other in lines:
+        if -_GHOST_SHARE < line[CONTRAST] / other[CONTRAST] < 0 and line[TOP_Y] < other[TOP_Y]:
+            sideways_px, shared_rows = separation(line, other)
+            is_in_line = abs(sideways_px) < 2.5 + (line[WIDTH] + other[WIDTH]) / 2
+            if is_in_line and abs(shared_rows) < _GHOST_SLACK * (line[BASE_Y] - line[TOP_Y]):
+                return True
+    return False
 
 
 @kernel

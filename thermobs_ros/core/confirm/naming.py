@@ -4,8 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from thermobs_ros.core.geometry.lines import BASE_X, BASE_Y, TOP_X, TOP_Y, WIDTH
 
 _PARTING_S = 0.6  # pieces of a tower come apart for a moment; two obstacles stay apart
@@ -25,7 +23,7 @@ class Naming:
     def __init__(self, first_id: int) -> None:
         self._next_id = first_id
         self._tenures: dict[int, int] = {}  # frames for which each id has been listed
-        self._listed: dict[int, np.ndarray] = {}
+        self._listed: dict[int, Sequence[float]] = {}
 
     def start_frame(self, names: Sequence[Name]) -> None:
         self._tenures = {name.obstacle_id: self._tenures.get(name.obstacle_id, 0) for name in names}
@@ -34,9 +32,9 @@ class Naming:
     def id_for(
         self,
         pieces: Sequence[Name],
-        line: np.ndarray,
+        line: Sequence[float],
         is_coasting: bool,
-        lost: Sequence[tuple[Name, np.ndarray]],
+        lost: Sequence[tuple[Name, Sequence[float]]],
         now_s: float,
     ) -> int:
         """Call for the best-founded groups first. 0 is for pieces that have only just left an obstacle which is listed.
@@ -44,7 +42,9 @@ class Naming:
         `lost` are confirmed tracks that are not listed now. What appears in the place of one is that obstacle again.
         """
         free = [one for one in pieces if one.obstacle_id and one.obstacle_id not in self._listed]
-        if free:
+        if len(free) == 1:
+            number = free[0].obstacle_id
+        elif free:
             number = max(free, key=lambda one: (one.listed_s, self._tenures.get(one.obstacle_id, 0))).obstacle_id
         elif any(
             one.obstacle_id
@@ -70,7 +70,7 @@ class Naming:
         return self._next_id - 1
 
 
-def _is_beside(a: np.ndarray, b: np.ndarray) -> bool:
+def _is_beside(a: Sequence[float], b: Sequence[float]) -> bool:
     run_x, run_y = b[BASE_X] - b[TOP_X], b[BASE_Y] - b[TOP_Y]
     off_x, off_y = (a[TOP_X] + a[BASE_X]) / 2 - b[TOP_X], (a[TOP_Y] + a[BASE_Y]) / 2 - b[TOP_Y]
     length_px = math.hypot(run_x, run_y) + 1

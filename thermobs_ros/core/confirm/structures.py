@@ -1,129 +1,114 @@
 """Makes one obstacle of a lattice tower, a crane or a turbine, with its true top and width.
 
-An outline costs as much as a quarter of a frame, so few are drawn, and own motion carries them in between.
+An outline costs a sixth of a frame, so few are drawn, and own motion carries them in between.
 """
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
-from thermobs_ros.core.confirm.merging import are_apart
-from thermobs_ros.core.confirm.outline import Outline, outline_of
+from thermobs_ros.core.confirm.carrying import carry
+from thermobs_ros.core.confirm.gathering import Gathering
+from thermobs_ros.core.confirm.mesh import meshes_in
+from thermobs_ros.core.confirm.naming import Name
+from thermobs_ros.core.confirm.outline import outline_of_mesh
+from thermobs_ros.core.confirm.structure import Structure
 from thermobs_ros.core.data import Tracks
 from thermobs_ros.core.ego.state import Ego, lens_of
 from thermobs_ros.core.ego.upright import lean_rad_of
-from thermobs_ros.core.geometry.calibration import Calibration
-from thermobs_ros.core.geometry.lines import BASE_X, BASE_Y, TOP_X, TOP_Y, WIDTH, clip_to_frame
+from thermobs_ros.core.geometry.lines import CONTRAST, STRENGTH, clip_to_frame
 
 _TRIALS_IN_A_STILL = 40
-_TRIAL_EVERY_S, _RENEWAL_S = 0.35, 0.5
-_RENEWAL_ZOOM = 1.02  # a structure that has grown so much is drawn sooner
-_PLAIN_FOR_S = 2.0  # a line that had no outline is left alone for this long
-_LIFE_S = 1.5
-_LEAST_LENGTH = 0.85  # of a line; a shorter outline is only that of a piece of it
-_LOOSE_DEPTH = 0.15  # the members of a lattice hide each other, so their depths are worse than they claim
-
-
-@dataclass(frozen=True)
-class _Structure:
-    outline: Outline
-    depth: np.ndarray  # as in Tracks
-    drawn_s: float
-    zoom: float = 1.0  # since then
+_TRIAL_EVERY_S, _PLAIN_FOR_S = 0.5, 2.0  # a line that had no outline is left alone for the second
+_SURVEY_EVERY_S = 1.5
+_SURVEY_COLUMNS, _STILL_COLUMNS = 400, 1400  # of the finest picture that is searched for meshes
+_PROVING_EVIDENCE, _EVEN_EVIDENCE = 9.0, 2.0  # of a mesh: that which needs no verdict, and that which scores 0.5
+_VOUCHED_LINES = 3
 
 
 class Structures:
+    """For each frame, call `follow` and then `join`."""
+
     def __init__(self, is_still: bool) -> None:
-        self._trials, self._trial_s = _TRIALS_IN_A_STILL if is_still else 1, -math.inf
-        self._structures: list[_Structure] = []
+        self._trials, self._columns = (_TRIALS_IN_A_STILL, _STILL_COLUMNS) if is_still else (1, _SURVEY_COLUMNS)
+        self._trial_s = self._survey_s = -math.inf
+        self._structures: list[Structure] = []
         self._tried_s: dict[int, float] = {}  # by track
         self._ego: Ego | None = None
 
-    def step(
-        self, tracks: Tracks, rows: list[int], leaders: np.ndarray, lines: np.ndarray, depths: np.ndarray
-    ) -> np.ndarray:
-        """Takes what `merge_lines` made of these `rows` of the tracks, and gives new leaders. It grows their lines."""
+    def follow(self, tracks: Tracks) -> dict[int, float]:
+        """Gives, with a score, the tracks that need no verdict, as they lie in a plain lattice."""
         before, ego, now_s = self._ego, tracks.ego, tracks.info.time_s
         self._ego = ego
-        if ego is None or not (self._structures or (rows and tracks.counts.size)):
-            return leaders
-        kept = (one for one in self._structures if now_s - one.drawn_s < _LIFE_S)
-        self._structures = [_carried(one, before or ego, ego, lens_of(tracks.info)) for one in kept]
-        free = np.flatnonzero(leaders == np.arange(len(leaders)))
-        free = free[np.lexsort((-_lengths_px(lines[free]), tracks.is_coasting[rows][free]))]
-        if tracks.counts.size:
-            self._draw(tracks, lean_rad_of(ego.up), tracks.ids[rows][free].tolist(), lines[free], depths[free])
-        wholes: dict[int, _Structure] = {}  # by leader
+        if before and ego and self._structures:
+            carry(self._structures, before, ego, lens_of(tracks.info))
+            self._structures = [one for one in self._structures if one.is_alive(now_s)]
+        if not (ego and tracks.counts.size):
+            return {}
+        is_late = any(one.evidence and one.lateness(now_s) >= 1 for one in self._structures)
+        if is_late or now_s - self._survey_s >= _SURVEY_EVERY_S:
+            self._survey(tracks, lean_rad_of(ego.up))
+        scores = {}
         for structure in self._structures:
-            is_part = _are_parts(structure, lines[free], depths[free])
-            if is_part.any():
-                parts, free, line = free[is_part], free[~is_part], structure.outline.whole
-                leader = next((row for row, one in wholes.items() if _are_twins(one, structure)), parts[0])
-                leaders = np.where((leaders[:, None] == parts).any(1), leader, leaders)
-                depth = depths[parts[depths[parts, 1].argmin()]]
-                if leader == parts[0] or depth[0] - 2 * depth[1] > depths[leader, 0]:  # of twins, the nearer
-                    depths[leader] = depth
-                if leader == parts[0] and _lengths_px(line) > _LEAST_LENGTH * _lengths_px(lines[leader]):
-                    wholes[leader], lines[leader] = structure, structure.outline.grown(lines[leader])
-        if wholes:
+            if structure.evidence >= _PROVING_EVIDENCE:
+                rows = np.flatnonzero(structure.outline.covers(tracks.lines) & ~tracks.is_coasting & tracks.is_standing)
+                for key in tracks.ids[rows[np.argsort(-tracks.lines[rows, STRENGTH])[:_VOUCHED_LINES]]].tolist():
+                    scores[key] = structure.evidence / (structure.evidence + _EVEN_EVIDENCE)
+        return scores
+
+    def _survey(self, tracks: Tracks, lean_rad: float) -> None:
+        """Search the whole frame for meshes."""
+        now_s = self._survey_s = tracks.info.time_s
+        for mesh in meshes_in(tracks.counts, tracks.info.quantum_counts, self._columns):
+            if new := outline_of_mesh(tracks.counts, mesh, tracks.lines[~tracks.is_coasting], lean_rad):
+                old = next((one for one in self._structures if one.outline.holds(new) or new.holds(one.outline)), None)
+                if old is None:
+                    self._structures.append(Structure(new, now_s, mesh.evidence))
+                elif old.drawn_s < now_s:
+                    old.redraw(new, now_s, mesh.evidence)
+        for one in self._structures:
+            one.evidence *= one.drawn_s == now_s
+
+    def join(
+        self, tracks: Tracks, groups: dict[int, list[int]], lines: np.ndarray, depths: np.ndarray
+    ) -> dict[int, Name]:
+        """Joins the groups that are one structure, and grows their lines, as in `Gathering`. Gives their names."""
+        now_s = tracks.info.time_s
+        is_trial_due = bool(tracks.counts.size) and now_s - self._trial_s >= _TRIAL_EVERY_S
+        if not (groups and tracks.ego and (self._structures or is_trial_due)):
+            return {}
+        gathering, lean_rad = Gathering(tracks, groups, lines, depths), lean_rad_of(tracks.ego.up)
+        if tracks.counts.size:
+            self._renew(gathering, now_s, lean_rad)
+        if is_trial_due:
+            self._try_new(gathering, now_s, lean_rad)
+        self._structures.sort(key=lambda one: (not one.outline.is_lattice, -one.outline.length_px))
+        self._structures = [structure for structure in self._structures if gathering.list_as_one(structure)]
+        if gathering.wholes:
             clip_to_frame(lines, *tracks.info.size_px)
-        return leaders
+        return {leader: structure.name for leader, structure in gathering.wholes.items()}
 
-    def _draw(self, tracks: Tracks, lean_rad: float, keys: list[int], lines: np.ndarray, depths: np.ndarray) -> None:
-        """Renew the oldest outline that is due, and try the longest line that is in none."""
-        now_s, is_free = tracks.info.time_s, np.ones(len(lines), bool)
-        self._tried_s = {key: then_s for key, then_s in self._tried_s.items() if now_s - then_s < _PLAIN_FOR_S}
-        kept, renewals = [], 0
-        for old in sorted(self._structures, key=lambda one: one.drawn_s):
-            parts = np.flatnonzero(_are_parts(old, lines, depths) & is_free)
-            is_free[parts], structure = False, old
-            if len(parts) and not renewals and (now_s - old.drawn_s >= _RENEWAL_S or old.zoom > _RENEWAL_ZOOM):
-                renewals += 1
-                if outline := outline_of(tracks.counts, lines[parts[0]], lean_rad):
-                    structure = _Structure(outline, depths[parts[0]].copy(), now_s)
-                    is_free &= ~_are_parts(structure, lines, depths)
-            if len(parts):
-                kept.append(structure)
-        budget = self._trials * (now_s - self._trial_s >= _TRIAL_EVERY_S)
-        for row, key in enumerate(keys):
-            if budget and is_free[row] and key not in self._tried_s:
-                budget, self._trial_s = budget - 1, now_s
-                if outline := outline_of(tracks.counts, lines[row], lean_rad):
-                    kept.append(_Structure(outline, depths[row].copy(), now_s))
-                    is_free &= ~_are_parts(kept[-1], lines, depths)
+    def _renew(self, gathering: Gathering, now_s: float, lean_rad: float) -> None:
+        """Draw again the outline that is most overdue."""
+        due = [one for one in self._structures if now_s >= one.retry_s and one.lateness(now_s) >= 1]
+        for structure in sorted(due, key=lambda one: -one.lateness(now_s)):
+            if parts := gathering.parts_of(structure):
+                sign = structure.outline.whole[CONTRAST]  # the gap between two legs is a part too
+                seed = min(parts, key=lambda one: gathering.lines[one, CONTRAST] * sign < 0)
+                if outline := gathering.outline_round(seed, lean_rad):
+                    structure.redraw(outline, now_s)
                 else:
-                    self._tried_s[key] = now_s
-        self._structures = sorted(kept, key=lambda one: -_lengths_px(one.outline.whole))
+                    structure.retry_s = now_s + _TRIAL_EVERY_S
+                return
 
-
-def _lengths_px(lines: np.ndarray) -> np.ndarray:
-    return np.hypot(lines[..., TOP_X] - lines[..., BASE_X], lines[..., TOP_Y] - lines[..., BASE_Y])
-
-
-def _are_twins(a: _Structure, b: _Structure) -> bool:
-    """Two legs whose depths disagree have an outline each, of the same thing."""
-    return bool(a.outline.covers(b.outline.whole[None])[0] and b.outline.covers(a.outline.whole[None])[0])
-
-
-def _are_parts(structure: _Structure, lines: np.ndarray, depths: np.ndarray) -> np.ndarray:
-    is_part = structure.outline.covers(lines)
-    loose = structure.depth + [0, _LOOSE_DEPTH * abs(structure.depth[0])]
-    for row in np.flatnonzero(is_part):
-        is_part[row] = not are_apart(loose, depths[row])
-    return is_part
-
-
-def _carried(structure: _Structure, before: Ego, after: Ego, lens: Calibration) -> _Structure:
-    whole, rays = structure.outline.whole.copy(), np.ones((2, 3))
-    rays[:, :2] = lens.to_plane(whole[TOP_X : BASE_Y + 1].reshape(2, 2).astype(np.float64))
-    inverse = max(structure.depth[0], 0) * (before.leg == after.leg)
-    inverse_depths = inverse * np.sqrt(np.maximum((rays * rays).sum(1) - (rays @ before.up) ** 2, 0))
-    moved = (rays @ before.rotation.T - inverse_depths[:, None] * (after.position - before.position)) @ after.rotation
-    zooms = 1 / np.maximum(moved[:, 2], 0.5)
-    whole[TOP_X : BASE_Y + 1] = lens.to_pixels(moved[:, :2] * zooms[:, None]).ravel()
-    zoom = math.sqrt(zooms.prod())
-    whole[WIDTH] *= zoom
-    return _Structure(
-        structure.outline.moved(whole, zoom), structure.depth * zoom, structure.drawn_s, structure.zoom * zoom
-    )
+    def _try_new(self, gathering: Gathering, now_s: float, lean_rad: float) -> None:
+        """Of the lines in no outline, try the largest that has never been, or else the one that has waited longest."""
+        self._trial_s, keys = now_s, {leader: gathering.key_of(leader) for leader in gathering.free}
+        self._tried_s = {key: self._tried_s.get(key, -math.inf) for key in keys.values()}
+        untaken, budget = gathering.seen.difference(*map(gathering.parts_of, self._structures)), self._trials
+        for leader in sorted(keys, key=lambda one: self._tried_s[keys[one]]):
+            if budget and leader in untaken and now_s - self._tried_s[keys[leader]] >= _PLAIN_FOR_S:
+                budget, self._tried_s[keys[leader]] = budget - 1, now_s
+                if outline := gathering.outline_round(leader, lean_rad):
+                    self._structures.append(Structure(outline, now_s, depth=gathering.depths[leader].copy()))
+                    untaken.difference_update(gathering.parts_of(self._structures[-1]))
