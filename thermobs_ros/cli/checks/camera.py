@@ -139,7 +139,10 @@ def _transport(driver: Driver) -> Check:
         clock.advance(stamp_ns)
     announced = sum(stamps_ns[0] <= stamp_ns <= stamps_ns[-1] for stamp_ns in driver.info_stamps_ns)
     lost = 1 - len(stamps_ns) / max(len(stamps_ns) + clock.lost_frames, announced)
-    advice = f"start the driver with FASTRTPS_DEFAULT_PROFILES_FILE={CONFIG_DIR / 'fastdds.xml'}"
+    advice = (
+        f"start the driver with FASTRTPS_DEFAULT_PROFILES_FILE={CONFIG_DIR / 'fastdds.xml'}, "
+        "or run sysctl -w net.core.rmem_max=4194304"
+    )
     if "cyclone" in os.environ.get("RMW_IMPLEMENTATION", ""):
         advice = "Cyclone DDS needs a larger buffer: sysctl -w net.core.rmem_max=16777216"
     return Check("transport", f"{len(stamps_ns)} frames arrived and {lost:.0%} were lost", advice * (lost > _MOST_LOST))

@@ -91,6 +91,7 @@ def _rotation_of(mount_rad: tuple[float, ...]) -> np.ndarray:
     return rotation
 
 
+@lru_cache(maxsize=32)
 def from_hfov(hfov_deg: float, size_px: tuple[int, int]) -> Calibration:
     """An ideal lens with square pixels, whose field spans the frame from edge to edge."""
     check_hfov(hfov_deg)

@@ -42,16 +42,20 @@ def angles_of(body_from_optical: np.ndarray) -> tuple[float, float, float]:
 
 @lru_cache(maxsize=16)
 def quaternion_rotation(x: float, y: float, z: float, w: float) -> np.ndarray:
+    rotation = _from_quaternion(x, y, z, w)
+    rotation.flags.writeable = False
+    return rotation
+
+
+def _from_quaternion(x: float, y: float, z: float, w: float) -> np.ndarray:
     s = 2 / (x * x + y * y + z * z + w * w)
-    rotation = np.array(
+    return np.array(
         [
             [1 - s * (y * y + z * z), s * (x * y - z * w), s * (x * z + y * w)],
             [s * (x * y + z * w), 1 - s * (x * x + z * z), s * (y * z - x * w)],
             [s * (x * z - y * w), s * (y * z + x * w), 1 - s * (x * x + y * y)],
         ]
     )
-    rotation.flags.writeable = False
-    return rotation
 
 
 def quaternion_of(rotation: np.ndarray) -> tuple[float, ...]:
@@ -62,7 +66,11 @@ def quaternion_of(rotation: np.ndarray) -> tuple[float, ...]:
 
 
 def rotation_by(vector_rad: np.ndarray) -> np.ndarray:
-    return cv2.Rodrigues(vector_rad)[0]
+    """OpenCV's would work out its derivatives too."""
+    x, y, z = vector_rad.tolist()
+    angle_rad = math.hypot(x, y, z)
+    scale = math.sin(angle_rad / 2) / angle_rad if angle_rad else 0.0
+    return _from_quaternion(x * scale, y * scale, z * scale, math.cos(angle_rad / 2))
 
 
 def vector_of(rotation: np.ndarray) -> np.ndarray:
