@@ -149,6 +149,6 @@ def test_real_wires_are_found_in_stills(real_data):
 
 def test_silent_wire_stage_degrades_the_status():
     pipeline = Pipeline(Config(), networks(), Camera(hfov_deg=40))
-    pipeline._handlers["front"][STAGES["wires"]][WIRE_FRAMES] = lambda look: None
+    pipeline._handlers["front"][STAGES["wires"]][WIRE_FRAMES] = lambda frame: None
     reports = [pipeline.step(pixels, n * 10**8)[1] for n, pixels in enumerate(frames_of(SMALL)[:30])]
     assert Reason.WIRES_LOST in reports[-1].reasons - reports[15].reasons

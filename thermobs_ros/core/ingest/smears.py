@@ -9,7 +9,7 @@ import numpy as np
 
 _CELLS, _CELL_PX = (24, 32), 6  # rows and columns; each is sampled this many times a side
 _MIDDLE = np.s_[6:18, 8:24]  # of the cells: where the aircraft is mostly going
-_LOOK_EVERY_S = 0.24
+_CHECK_EVERY_S = 0.24
 _CLEAR_OVER_NOISE, _BLANK_OVER_NOISE = 4.0, 2.0
 _LEFT_SHARE = 0.25  # of its detail, the most that a covered cell keeps
 _FEWEST_WIPED_COLUMNS, _RIM_CELLS = 4, 4
@@ -27,19 +27,19 @@ class SmearFinder:
         self.reset()
 
     def reset(self) -> None:
-        self._look_s, self._soft_looks = -np.inf, 0
+        self._check_s, self._soft_checks = -np.inf, 0
         self._detail = np.zeros(_CELLS, np.float32)
         self._wiped = np.zeros(_CELLS, np.float32)  # the detail that each covered cell had
 
     def step(self, counts: np.ndarray, quantum_counts: float, time_s: float) -> bool:
         """Whether the middle of the picture is covered."""
-        if time_s >= self._look_s:
-            self._look_s = time_s + _LOOK_EVERY_S
+        if time_s >= self._check_s:
+            self._check_s = time_s + _CHECK_EVERY_S
             levels, detail = _cells(counts)
             noise = max(float(np.partition(detail, detail.size // 10, axis=None)[detail.size // 10]), quantum_counts)
-            self._soft_looks = (self._soft_looks + 1) * _has_soft_horizon(levels, detail, noise)
+            self._soft_checks = (self._soft_checks + 1) * _has_soft_horizon(levels, detail, noise)
             self._follow_wiping(detail, noise)
-        return self._soft_looks > 1 or bool(self._wiped.any())
+        return self._soft_checks > 1 or bool(self._wiped.any())
 
     def _follow_wiping(self, detail: np.ndarray, noise: float) -> None:
         before, self._detail = self._detail, detail

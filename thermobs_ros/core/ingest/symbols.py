@@ -17,7 +17,7 @@ from thermobs_ros.core.ingest.slide import Slide
 from thermobs_ros.core.ingest.strokes import Stroke, find_strokes, is_crosshair, with_branches
 
 NOTE = "symbols drawn on the picture are painted out; ingest.remove_symbols decides"
-_LOOK_EVERY_S = 0.09
+_CHECK_EVERY_S = 0.09
 _FIRST_VERDICT_S, _LONGEST_TRIAL_S = 0.18, 2.5  # each later verdict of a trial waits half as long again
 _SHORTEST_REST_S, _FIRST_REST_S, _LONGEST_REST_S = 0.4, 1.6, 6.4  # between trials; it grows while they find nothing
 _ASIDE_SHARE = 0.22  # of a side, from its end: aircraft are seldom flown at what is there
@@ -30,7 +30,7 @@ _HALO_PX = 2  # compression rings round a stroke
 class _Trial:
     started_s: float
     levels: np.ndarray
-    strokes: list[Stroke]  # those that have been steady at every look
+    strokes: list[Stroke]  # those that have been steady at every check
     panels: list[Region] | None = None
     verdict_s: float = _FIRST_VERDICT_S
 
@@ -47,14 +47,14 @@ class SymbolRemover:
         self._suspects: list[Stroke] = []  # the scene has slid past them one way
         self._spared: list[Region] = []  # left on the picture, to stand for the masts that they hide
         self._trial: _Trial | None = None
-        self._look_s = self._trial_s = -np.inf  # when each is next due
+        self._check_s = self._trial_s = -np.inf  # when each is next due
         self._rest_s = _FIRST_REST_S
 
     def step(self, levels: np.ndarray, time_s: float) -> None:
         """Takes each fresh 8-bit picture, which must not change afterwards, and keeps `painter` up to date."""
-        if time_s < self._look_s:
+        if time_s < self._check_s:
             return
-        self._look_s, known = time_s + _LOOK_EVERY_S, [*self._strokes, *self._panels]
+        self._check_s, known = time_s + _CHECK_EVERY_S, [*self._strokes, *self._panels]
         self._strokes = {one: pixels for one, pixels in self._strokes.items() if one.still_shows(levels)}
         self._panels = [one for one in self._panels if still_shows(one, levels)]
         self._suspects = [one for one in self._suspects if one.still_shows(levels)]

@@ -23,7 +23,7 @@ _ON_UPRIGHT_PX, _ON_UPRIGHT_SHARE = 3.0, 0.5
 class WireCarrier:
     def __init__(self, params: WireParams) -> None:
         self._params = params
-        self._unheard_frames, self._unheard_s = 0, 0.0  # counted in fresh frames, since only those are looked at
+        self._unheard_frames, self._unheard_s = 0, 0.0  # counted in fresh frames, since only those are searched
         self._newest: Wires | None = None
         self._is_vetted = False
 
@@ -35,8 +35,8 @@ class WireCarrier:
         info, ego, wires = detections.info, detections.ego, self._newest
         if self._params.enabled and info.is_fresh:
             self._unheard_frames, self._unheard_s = self._unheard_frames + 1, self._unheard_s + info.period_s
-            look_s = min(self._params.every_s, self._params.every_n_frames * info.period_s)
-            if self._unheard_frames > _LOST_FRAMES and self._unheard_s > look_s + _LOST_S:
+            interval_s = min(self._params.every_s, self._params.every_n_frames * info.period_s)
+            if self._unheard_frames > _LOST_FRAMES and self._unheard_s > interval_s + _LOST_S:
                 return replace(detections, info=info.with_reason(Reason.WIRES_LOST))
         if not (wires and ego) or wires.info.epoch != info.epoch or info.time_s - wires.info.time_s > COAST_S:
             return detections

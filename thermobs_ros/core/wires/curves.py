@@ -66,8 +66,8 @@ class Curve:
         return (points + 0.5) * self.scale - 0.5
 
 
-def find_curves(image: np.ndarray, quantum_counts: float, effort: Effort, look: int = 0) -> list[Curve]:
-    """Strongest first. Each `look` reads other bands than the last."""
+def find_curves(image: np.ndarray, quantum_counts: float, effort: Effort, searches: int = 0) -> list[Curve]:
+    """Strongest first. The number of `searches` so far picks the bands that are read."""
     curves, finer = [], np.zeros([side // _MASK_CELL_PX + 2 for side in image.shape], np.float32)
     for level in range(effort.levels):
         if min(image.shape) < seed.BAND_PX * (2 if level else 1):
@@ -75,7 +75,9 @@ def find_curves(image: np.ndarray, quantum_counts: float, effort: Effort, look: 
         if level:
             image = halved(image)
         floor = 0.25 * quantum_counts  # compressed video can be flat to the last bit
-        seeds = seed.find_seeds(image, floor, look % effort.band_step * seed.BAND_PX, effort.band_step, effort.block_px)
+        seeds = seed.find_seeds(
+            image, floor, searches % effort.band_step * seed.BAND_PX, effort.band_step, effort.block_px
+        )
         seeds = seeds.take(_in_turn(seeds), axis=0)
         points, found = _trace_all(image, seeds, floor, effort.most_steps >> 2 * level, finer, 2**level)
         curves += [

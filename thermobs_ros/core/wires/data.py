@@ -21,7 +21,7 @@ class WireFrame:
 
 @dataclass(frozen=True)
 class Wires:
-    """Those that are confirmed after one look."""
+    """Those that are confirmed after one search."""
 
     info: FrameInfo
     rows: np.ndarray  # of `core.wires.rows`, but each point is a vector from the camera, in the pose's axes

@@ -25,13 +25,13 @@ _LOWEST_SKY_RAD = math.radians(-1)
 class WireFinder:
     def __init__(self, params: WireParams, network: Network) -> None:
         self._params, self._network = params, network
-        self._tracker, self._looks = WireTracker(params), 0
+        self._tracker, self._searches = WireTracker(params), 0
 
     def step(self, frame: WireFrame) -> Wires:
         info, ego, image = frame.info, frame.ego, frame.counts
         params, lens = self._params, lens_of(info)
-        effort, self._looks = FULL if params.search == "full" else QUICK, self._looks + 1
-        curves = _by_priority(find_curves(image, info.quantum_counts, effort, self._looks), ego, lens)
+        effort, self._searches = FULL if params.search == "full" else QUICK, self._searches + 1
+        curves = _by_priority(find_curves(image, info.quantum_counts, effort, self._searches), ego, lens)
         least = params.min_score * (1 if params.hits == 1 else _KEEPING_SHARE)
         sightings = judge(curves, self._network, effort, lean_rad_of(ego.up), least)
         if params.hits == 1 and not convincing(sightings, info.size_px):

@@ -80,7 +80,7 @@ def _fill(
     for number in range(len(starts)):
         window, own = windows[number, :, 0], points[starts[number] : starts[number] + WINDOW_STEPS]
         strip = strip_of(image, own)
-        _tell_looks(window, strip, contrast)
+        _tell_profile(window, strip, contrast)
         _tell_surroundings(window, strip, image, own, contrast)
         _tell_shape(window, own, lean_rad, image.shape[0], image.shape[1])
         for fact in range(len(whole)):
@@ -113,7 +113,7 @@ def _flanks(taps: np.ndarray) -> float:
 
 
 @inner_kernel
-def _tell_looks(window: np.ndarray, strip: np.ndarray, contrast: float) -> None:
+def _tell_profile(window: np.ndarray, strip: np.ndarray, contrast: float) -> None:
     gain, background = 1 / contrast, 0.0
     for cell in range(len(strip)):
         background += _flanks(strip[cell]) / len(strip)

@@ -1,4 +1,4 @@
-"""One wire from look to look: where it was, and what speaks for it."""
+"""One wire from search to search: where it was, and what speaks for it."""
 
 from collections import deque
 from dataclasses import dataclass, field
@@ -9,8 +9,8 @@ from thermobs_ros.core.ego.state import Ego
 from thermobs_ros.core.wires.rows import POINTS
 from thermobs_ros.core.wires.verdict import Sighting
 
-WINDOW_LOOKS = 8
-_KEPT_LOOKS = 32
+WINDOW_SEARCHES = 8
+_KEPT_SEARCHES = 32
 _FEWEST_SLIDES, _LEAST_SLIDE_PX, _ENOUGH_SLIDE_PX = 3, 0.2, 2.0
 
 
@@ -25,18 +25,18 @@ class Mark:
 
 
 def _window() -> deque:
-    return deque(maxlen=WINDOW_LOOKS)
+    return deque(maxlen=WINDOW_SEARCHES)
 
 
 @dataclass(eq=False)
 class WireTrack:
     id: int
     sighting: Sighting
-    marks: deque[Mark] = field(default_factory=lambda: deque(maxlen=_KEPT_LOOKS))
+    marks: deque[Mark] = field(default_factory=lambda: deque(maxlen=_KEPT_SEARCHES))
     hits: deque[bool] = field(default_factory=_window)
     has_sky: deque[bool] = field(default_factory=_window)
     slides_px: deque[float] = field(default_factory=_window)  # of its backdrop, positive if that is further away
-    stuck_looks: int = 0  # in which it kept its pixels while the camera turned
+    stuck_searches: int = 0  # in which it kept its pixels while the camera turned
     stripe_px: np.ndarray | None = None  # where it first was, for as long as it may be a row or column of the sensor
     is_confirmed: bool = False
     span: int = 0

@@ -1,4 +1,4 @@
-"""Follows wires from look to look, and gathers what confirms one."""
+"""Follows wires from search to search, and gathers what confirms one."""
 
 import math
 from collections.abc import Sequence
@@ -20,14 +20,14 @@ from thermobs_ros.core.wires.sliding import slides_behind_px
 from thermobs_ros.core.wires.track import Mark, WireTrack, plane_of
 from thermobs_ros.core.wires.verdict import Sighting
 
-_UNCONFIRMED_MISSES = 3  # a short wire lies in the searched bands in only one look of four
+_UNCONFIRMED_MISSES = 3  # a short wire lies in the searched bands in only one search of four
 _SHORTEST_SHARE = 0.12  # of the picture's width; in flight, shorter lines are mostly parts of something else
 _STEEPEST_COSINE = math.cos(math.radians(12))  # of the angle to the vertical. A steeper line is an upright.
-_MOST_TESTS = 4  # of backdrops, in one look
+_MOST_TESTS = 4  # of backdrops, in one search
 _SKY_POINTS = [2, 5, 8, 11, 14]
 _CLEAR_PX = 24  # well above the horizon, only so much of the sky need be open
 _STRIPE_MOVE_PX, _STRIPE_TILT_PX = 5.0, 2.5
-_STUCK_PX, _TURNED_PX, _STUCK_LOOKS = 0.4, 1.5, 2
+_STUCK_PX, _TURNED_PX, _STUCK_SEARCHES = 0.4, 1.5, 2
 
 
 class WireTracker:
@@ -49,7 +49,7 @@ class WireTracker:
         is_hit = {track: self._is_hit(sighting, ego, lens) for track, sighting, _ in pairs}
         tests = 0
         for track, sighting, nearness in sorted(pairs, key=lambda pair: -pair[1].score * pair[1].length_px):
-            track.stuck_looks = max(track.stuck_looks + _stuckness(track, sighting, ego, lens), 0)
+            track.stuck_searches = max(track.stuck_searches + _stuckness(track, sighting, ego, lens), 0)
             if is_hit[track] and not track.is_confirmed and tests < _MOST_TESTS:
                 self._test_backdrop(track, sighting, nearness, image, info, ego)
                 tests += 1
@@ -65,7 +65,7 @@ class WireTracker:
             is_proved = sum(track.hits) >= params.hits and (
                 params.hits == 1 or (track.hangs_clear and track.stripe_px is None)
             )
-            track.is_confirmed = (is_proved or track.is_confirmed) and track.stuck_looks < _STUCK_LOOKS
+            track.is_confirmed = (is_proved or track.is_confirmed) and track.stuck_searches < _STUCK_SEARCHES
         self._tracks = [track for track in self._tracks if _is_alive(track) and track not in spares]
         self._leg, self._image, self._time_s = ego.leg, image, info.time_s
         return self._ranged([track for track in self._tracks if track.is_confirmed], info, ego)

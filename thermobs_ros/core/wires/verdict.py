@@ -29,7 +29,7 @@ class Sighting:
 
 
 def judge(curves: Sequence[Curve], network: Network, effort: Effort, lean_rad: float, least: float) -> list[Sighting]:
-    """Stretches that score `least` or more, best first. `curves` come in the order in which they deserve a look."""
+    """Stretches that score `least` or more, best first. `curves` come in the order in which to judge them."""
     curves = curves[: effort.most_curves]
     scores = _step_scores(
         curves, network, lean_rad, 1 if effort.most_wires < effort.most_curves else effort.most_windows
@@ -72,7 +72,7 @@ def _spread(answers: np.ndarray, starts: np.ndarray, count: int) -> np.ndarray:
 
 
 def convincing(sightings: Sequence[Sighting], size_px: tuple[int, int]) -> bool:
-    """With no second look, only a long and sure line shows that a picture has wires at all. They come in company."""
+    """With no second frame, only a long and sure line shows that a picture has wires at all. They come in company."""
     return any(
         math.log(one.score / max(1 - one.score, 1e-5)) * math.sqrt(min(one.length_px / max(size_px), 1)) >= _CONVINCING
         for one in sightings
