@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 from flights import PEOPLE_PX, frames_of, with_people
-from test_landing_zone import STILL, people_in, replay, walkers
+from test_landing_zone import STILL, networks_with, people_in, replay, walkers, zone_networks
 
 from thermobs_ros.core.data import Detections
 from thermobs_ros.core.ego.state import Ego
@@ -22,9 +22,10 @@ from thermobs_ros.core.geometry.odometry import OwnMotion
 from thermobs_ros.core.geometry.overlap import ious
 from thermobs_ros.core.geometry.rotation import camera_rotation
 from thermobs_ros.core.landing.boxes import PERSON
+from thermobs_ros.core.landing.decoys import decoy_chances
 from thermobs_ros.core.landing.joiner import Joiner
+from thermobs_ros.core.landing.levels import levels_of
 from thermobs_ros.core.landing.params import LandingZoneParams
-from thermobs_ros.core.landing.sky import are_in_sky
 from thermobs_ros.sim.textures import farmland
 from thermobs_ros.sim.walkers import drawn_person
 
@@ -46,29 +47,45 @@ def skyline(flyer_x=100):
     return picture.astype(np.uint16)
 
 
-BOXES = np.array([[94, 76, 107, 85], [194, 216, 207, 225], [96, 70, 104, 90]], np.float32)
+BOXES = np.array([[94, 76, 107, 85], [194, 216, 207, 225]], np.float32)
 
 
-@pytest.mark.parametrize("is_black_hot", [False, True])
-def test_only_a_wide_thing_above_the_skyline_is_in_the_sky(is_black_hot):
-    picture = 4000 - skyline() if is_black_hot else skyline()
-    assert are_in_sky(info_at(0), picture, BOXES).tolist() == [True, False, False]
+def are_decoys(picture, boxes, info=None, polarity=1):
+    context = zone_networks().landing_zone.context
+    return (decoy_chances(context, info or info_at(0), picture, levels_of(picture), polarity, boxes) > 0.5).tolist()
+
+
+@pytest.mark.parametrize("polarity", [1, -1])
+def test_only_the_thing_above_the_skyline_is_a_decoy(polarity):
+    assert are_decoys(skyline() if polarity > 0 else 4000 - skyline(), BOXES, polarity=polarity) == [True, False]
+
+
+@pytest.mark.parametrize("warmth", [900, -400])
+def test_person_close_by_who_stands_against_the_sky_is_no_decoy(warmth):
+    picture = skyline().astype(np.float32)
+    picture[88:216, 200:] += warmth * cv2.resize(drawn_person(22, np.random.default_rng(0))(0.2), (120, 128))
+    assert are_decoys(picture, np.array([[240, 106, 280, 198]], np.float32)) == [False]
+
+
+def test_burnt_in_text_is_a_decoy():
+    picture = cv2.normalize(farmland(np.random.default_rng(0), 320)[:256], None, 0, 180, cv2.NORM_MINMAX, cv2.CV_8U)
+    cv2.putText(picture, "ALT 118 m", (10, 246), cv2.FONT_HERSHEY_SIMPLEX, 0.5, 255)
+    assert are_decoys(picture, np.array([[40, 233, 52, 249]], np.float32)) == [True]
 
 
 def test_attitude_clears_what_lies_on_calm_water():
     level = OwnMotion((0, 0, 0), (0, 0, 0, 1), (0, 0, 0), 0.0)
-    assert are_in_sky(replace(info_at(0), own_motion=level), skyline(), BOXES[:1])[0]
-    assert not are_in_sky(replace(info_at(0, pitch_deg=-60), own_motion=level), skyline(), BOXES[:1])[0]
+    assert are_decoys(skyline(), BOXES[:1], replace(info_at(0), own_motion=level)) == [True]
+    assert are_decoys(skyline(), BOXES[:1], replace(info_at(0, pitch_deg=-60), own_motion=level)) == [False]
 
 
-def test_bird_is_not_reported(monkeypatch):
-    def aloft():
-        reports = replay([skyline(60 + index) for index in range(30)], min_score=0.2)
+def test_bird_is_not_reported():
+    def aloft(networks):
+        reports = replay([skyline(60 + index) for index in range(30)], networks, min_score=0.2)
         return [one for one in people_in(reports[-1]) if box_of(one.lines["front"])[3] < 150]
 
-    assert not aloft()
-    monkeypatch.setattr("thermobs_ros.core.landing.stage.are_in_sky", lambda *parts: np.zeros(len(parts[2]), bool))
-    assert aloft()
+    assert not aloft(zone_networks())
+    assert aloft(networks_with(context=lambda contexts: np.zeros((len(contexts), 2))))
 
 
 def test_black_hot_video_gives_the_same_people():

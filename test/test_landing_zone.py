@@ -1,4 +1,8 @@
 import json
+import pickle
+import shutil
+import subprocess
+import sys
 from dataclasses import replace
 from functools import cache
 
@@ -9,6 +13,8 @@ from flights import PEOPLE_PX, PERIOD_NS, SHORT, frames_of, read_lines, refusal,
 from hypothesis import given
 from hypothesis import strategies as st
 
+from thermobs_ros.core.candidates.params import CandidateParams
+from thermobs_ros.core.candidates.stage import CandidateFinder
 from thermobs_ros.core.fuse.obstacle import Threat
 from thermobs_ros.core.geometry.camera import Camera
 from thermobs_ros.core.geometry.lines import box_of
@@ -16,15 +22,16 @@ from thermobs_ros.core.geometry.overlap import ious
 from thermobs_ros.core.ingest.params import IngestParams
 from thermobs_ros.core.ingest.stage import Ingest
 from thermobs_ros.core.landing.boxes import BICYCLE, PERSON, SCORE, UNSURE, VEHICLE, centres_of
-from thermobs_ros.core.landing.flow import GroundFlow
+from thermobs_ros.core.landing.detector import detect
+from thermobs_ros.core.landing.ground_motion import GroundMotion
 from thermobs_ros.core.landing.levels import levels_of
 from thermobs_ros.core.landing.motion import MotionFinder
 from thermobs_ros.core.landing.suppression import soft_nms
 from thermobs_ros.core.params import Config
-from thermobs_ros.core.pipeline import Pipeline
+from thermobs_ros.core.pipeline import ZONE_FRAMES, Pipeline
 from thermobs_ros.core.status import Reason, Status
 from thermobs_ros.evaluate.average_precision import average_precisions
-from thermobs_ros.inference.models import SHIPPED_DIR, load_networks
+from thermobs_ros.inference.models import CONTEXT_FILE, DETECTOR_FILE, SHIPPED_DIR, VERIFIER_FILE, load_networks
 from thermobs_ros.io.coco import read_boxes
 from thermobs_ros.io.config import load_config
 from thermobs_ros.sim.textures import farmland
@@ -42,6 +49,10 @@ def config_with(**values):
 @cache
 def zone_networks():
     return load_networks(config_with())
+
+
+def networks_with(**stand_ins):
+    return zone_networks()._replace(landing_zone=zone_networks().landing_zone._replace(**stand_ins))
 
 
 def replay(frames, networks=None, period_ns=PERIOD_NS, **values):
@@ -99,16 +110,15 @@ def test_walkers_keep_their_ids_and_boxes_between_detections():
 
 def test_motion_finds_what_a_detector_misses():
     frames, _ = walkers()
-    networks = zone_networks()._replace(
-        landing_zone=(lambda levels: np.zeros((1, 6, 1)), zone_networks().landing_zone[1])
-    )
+    networks = networks_with(detector=lambda levels: np.zeros((1, 6, 1)))
     assert len(people_in(replay(frames, networks)[-1])) >= 4
     assert not people_in(replay(frames, networks, motion=False)[-1])
 
 
 def test_moving_camera_alone_is_not_motion():
     ground, rng = 1000 + 40 * farmland(np.random.default_rng(1), 512), np.random.default_rng(2)
-    ingest, flow, finder, blobs = Ingest(IngestParams(), Camera()), GroundFlow(), MotionFinder(), 0
+    ingest, candidates = Ingest(IngestParams(), Camera()), CandidateFinder(CandidateParams())
+    motion, finder, blobs = GroundMotion(), MotionFinder(), 0
     for step in range(30):
         to_view = cv2.getRotationMatrix2D((160, 128), 0.3 * step, 1 + 0.004 * step) - [
             [0, 0, 20 + 4.3 * step],
@@ -116,7 +126,7 @@ def test_moving_camera_alone_is_not_motion():
         ]
         frame = ingest.step(cv2.warpAffine(ground, to_view, (320, 256)) + rng.normal(0, 2, (256, 320)), step * 10**8)
         blobs += len(
-            finder.step(frame.info, levels_of(frame.counts), flow.step(frame.info, frame.counts, np.empty((0, 6))))
+            finder.step(frame.info, levels_of(frame.counts), motion.step(frame.info, candidates.step(frame).ego))
         )
     assert blobs <= 3
 
@@ -168,6 +178,33 @@ def test_off_loads_nothing_and_a_missing_model_is_named(tmp_path, capsys):
     assert "detector.onnx does not exist" in refusal(capsys, *words, "--landing-zone")
     (tmp_path / "c.yaml").write_text("landing_zone: true")
     assert load_config(str(tmp_path / "c.yaml")).landing_zone.enabled
+
+
+def test_folder_without_a_context_network_uses_the_shipped_one(tmp_path):
+    for name in (DETECTOR_FILE, VERIFIER_FILE):
+        shutil.copy(SHIPPED_DIR / name, tmp_path)
+    networks = load_networks(config_with(model_dir=str(tmp_path)))
+    assert len(people_in(replay(with_people(frames_of(STILL)), networks)[-1])) == len(PEOPLE_PX)
+
+
+def test_branch_runs_without_numba():
+    script = """
+import pickle, sys
+from thermobs_ros.core.landing.stage import LandingZone
+from thermobs_ros.core.networks import LandingNetworks
+from thermobs_ros.core.params import Config
+from thermobs_ros.inference.models import load_landing_networks
+
+zone = LandingZone(Config().landing_zone, LandingNetworks(*load_landing_networks(Config())))
+found = [zone.step(frame) for frame in pickle.load(sys.stdin.buffer)]
+print(len(found[-1].ids), "numba" in sys.modules)
+"""
+    pipeline, frames = Pipeline(config_with(), zone_networks(), Camera(hfov_deg=40)), []
+    for index, pixels in enumerate(with_people(frames_of(STILL))):
+        pipeline.step(pixels, index * PERIOD_NS)
+        frames += filter(None, [pipeline.sent[ZONE_FRAMES]])
+    done = subprocess.run([sys.executable, "-c", script], input=pickle.dumps(frames), capture_output=True, check=True)
+    assert done.stdout.split() == [b"%d" % len(PEOPLE_PX), b"False"]
 
 
 def test_shipped_models_fit_their_budget():
@@ -249,14 +286,74 @@ def test_dates_left_out_of_training(real_data, tmp_path):
     assert min(float(one["F1 of tracks"]) for one in figures["simulated walkers"].values()) >= 0.8
 
 
-@pytest.mark.parametrize("options", [[], ["--without", "attention", "fine-head"]])
-def test_tiny_training_run_can_be_flown_and_resumes(tmp_path, capsys, options):
-    pytest.importorskip("torch", reason="the train extra is not installed")
-    words = "train", "--landing-zone", "--labels", coco(tmp_path, "person", "car"), "--out", tmp_path / "run", *options
-    assert thermobs(*words, "--views", 128) == 0
+def skylines(folder, row="clip.npy,1,field,40,40,45,40,40"):
+    np.save(folder / "clip.npy", frames_of(STILL)[:2])
+    (folder / "sky.csv").write_text(f"file,frame,scene,left,mid_left,middle,mid_right,right\n{row}\n")
+    return "--skylines", folder / "sky.csv", "--clutter", folder, "--backdrops", 8
+
+
+def training_words(folder):
+    return "train", "--landing-zone", "--labels", coco(folder, "person", "car"), "--out", folder / "run", "--views", 64
+
+
+@pytest.mark.parametrize(
+    ("row", "options", "cause"),
+    [
+        ("clip.npy,1,field,40,high,45,40,40", [], "line 2"),
+        ("other.npy,1,field,40,40,45,40,40", [], "in no --clutter folder"),
+        ("clip.npy,1,field,40,40,45,40,40", ["--hold-out", "feild"], "no scene feild"),
+        ("clip.npy,1,field,40,40,45,40,40", ["--hold-out", "field"], "no skyline to learn from"),
+        ("clip.npy,1,field,40,40,45,40,40", ["--start", "/no/such"], "detector.onnx does not exist"),
+        ("clip.npy,1,field,40,40,45,40,40", ["--with", "attention", "--without", "attention"], "both name"),
+    ],
+)
+def test_bad_training_inputs_are_refused_without_torch(tmp_path, capsys, row, options, cause):
+    assert cause in refusal(capsys, *training_words(tmp_path), *skylines(tmp_path, row), *options)
+
+
+@pytest.mark.training
+def test_training_from_scratch_with_the_papers_parts_can_be_flown(tmp_path):
+    assert (
+        thermobs(*training_words(tmp_path), "--with", "attention", "self-distillation", "--without", "fine-head") == 0
+    )
     config = config_with(model_dir=str(tmp_path / "run"))
-    assert Pipeline(config, load_networks(config)).step(frames_of()[0], 0)[1].obstacles == []
+    assert Pipeline(config, load_networks(config)).step(frames_of()[0], 0)[1].status == Status.INITIALISING
+    assert (tmp_path / "run/work/self_distilled.pt").exists()
+    assert (tmp_path / "run" / CONTEXT_FILE).read_bytes() == (SHIPPED_DIR / CONTEXT_FILE).read_bytes()
+
+
+@pytest.mark.training
+def test_fine_tuning_keeps_what_was_known_and_resumes(tmp_path, capsys):
+    words = *training_words(tmp_path), *skylines(tmp_path), "--start", SHIPPED_DIR
+    assert thermobs(*words) == 0
+    tuned = load_networks(config_with(model_dir=str(tmp_path / "run"))).landing_zone
+    boxes = detect(tuned.detector, levels_of(with_people(frames_of(STILL))[0]), 0.3)
+    assert all(np.abs(centres_of(boxes) - place).max(1).min() < 4 for place in PEOPLE_PX)
     saved = {path: path.stat().st_mtime_ns for path in (tmp_path / "run/work").glob("*.pt")}
-    assert thermobs(*words, "--views", 128) == 0
-    assert saved == {path: path.stat().st_mtime_ns for path in saved} != {}
-    assert "other settings" in refusal(capsys, *words, "--views", 256)
+    assert thermobs(*words) == 0
+    assert {path.stem for path in saved if path.stat().st_mtime_ns == saved[path]} == {"context", "detector"}
+    assert "other settings" in refusal(capsys, *words, "--seed", 1)
+
+
+@pytest.mark.training
+def test_no_views_keeps_the_detector_and_trains_the_context_network(tmp_path):
+    assert thermobs(*training_words(tmp_path), *skylines(tmp_path), "--start", SHIPPED_DIR, "--views", 0) == 0
+    names = DETECTOR_FILE, VERIFIER_FILE, CONTEXT_FILE
+    is_kept = [(tmp_path / "run" / name).read_bytes() == (SHIPPED_DIR / name).read_bytes() for name in names]
+    assert is_kept == [True, True, False]
+
+
+@pytest.mark.training
+def test_unfolded_detector_answers_as_the_exported_one():
+    import torch
+
+    from thermobs_ros.learn.landing.networks import Detector, Scored
+    from thermobs_ros.learn.unfold import exported_weights, unfold
+
+    levels, detector = (
+        levels_of(with_people(frames_of(STILL))[0])[None, None, :256, :256].copy(),
+        Detector(has_attention=True),
+    )
+    unfold(detector, exported_weights(SHIPPED_DIR / DETECTOR_FILE, "detector"), torch.from_numpy(levels), 0.1)
+    answer = Scored(detector)(torch.from_numpy(levels)).detach().numpy()
+    assert answer == pytest.approx(zone_networks().landing_zone.detector(levels), abs=0.02)

@@ -8,10 +8,12 @@ from typing import Any
 from thermobs_ros.cli.options import check_range
 from thermobs_ros.core.classify.params import ClassifierParams
 from thermobs_ros.core.errors import InputError
-from thermobs_ros.inference.models import SHIPPED_DIR, load_mast_networks
+from thermobs_ros.core.params import Config
+from thermobs_ros.inference.models import SHIPPED_DIR, load_landing_networks, load_mast_networks
 from thermobs_ros.io.coco import read_boxes
 from thermobs_ros.io.images import list_images
 from thermobs_ros.io.labels import read_marks
+from thermobs_ros.io.skylines import read_skylines
 from thermobs_ros.learn.split import checked_records
 
 _PATCHES, _EPOCHS = 700_000, 1.0
@@ -23,9 +25,11 @@ def main(options: Namespace) -> None:
         raise InputError("--wires and --landing-zone train different networks; give one of them")
     if options.stills and not options.wires:
         raise InputError("--stills needs --wires")
+    if (options.skylines or options.extras) and not options.landing_zone:
+        raise InputError("--skylines and --with need --landing-zone")
     section = "wires" if options.wires else "landing_zone" if options.landing_zone else "classifier"
-    if options.start and (section != "classifier" or options.weights or options.from_scratch):
-        raise InputError("--start does not go with --weights, --from-scratch, --wires or --landing-zone")
+    if options.start and (options.wires or options.weights or options.from_scratch):
+        raise InputError("--start does not go with --weights, --from-scratch or --wires")
     _refuse_overwriting_inputs(options)
     for path in filter(None, [*options.labels, *options.clutter, *options.stills, options.weights, options.marks]):
         path.stat()  # a mistyped name is reported before anyone installs torch for it
@@ -72,18 +76,44 @@ def _train_masts(options: Namespace) -> dict[str, Any]:
 
 
 def _train_landing_zone(options: Namespace) -> dict[str, float]:
-    check_range("views", options.views, 64, 1_000_000_000)
-    if not options.labels or options.clutter or options.marks or options.hold_out:
-        raise InputError("--landing-zone trains on --labels alone; to leave images out, give a COCO file without them")
+    if options.views or not options.start:
+        check_range("views", options.views, 64, 1_000_000_000)
+    check_range("backdrops", options.backdrops, 8, 100_000)
+    if not options.labels or options.marks:
+        raise InputError("--landing-zone needs COCO files as --labels, and takes no --marks")
+    if (options.clutter or options.hold_out) and not options.skylines:
+        raise InputError("with --landing-zone, --clutter and --hold-out need --skylines; labelled images are all used")
     if options.weights and not options.teacher:
         raise InputError("with --landing-zone, --weights are the teacher's; add --teacher")
+    if both := sorted({*options.extras} & {*options.without}):
+        raise InputError(f"--with and --without both name {' and '.join(both)}")
     for image, _ in (picture for path in options.labels for picture in read_boxes(path)):
         image.stat()
+    if options.skylines:
+        read_skylines(options.skylines, options.clutter, options.hold_out)
+    if options.start:
+        config = Config()
+        config.update({"landing_zone.model_dir": str(options.start), "classifier.backend": "cpu"})
+        load_landing_networks(config)
+        if options.start.resolve() == options.out.resolve():
+            raise InputError(f"this run would write over {options.start}, which it starts from; choose another --out")
     from thermobs_ros.learn.landing.train import Recipe, train
 
-    labels = [str(path.resolve()) for path in options.labels]
+    labels, clutter = ([str(path.resolve()) for path in paths] for paths in (options.labels, options.clutter))
+    start, weights, skylines = map(_existing, (options.start, options.weights, options.skylines))
     recipe = Recipe(
-        labels, options.views, options.seed, options.teacher, _existing(options.weights), sorted(options.without)
+        labels=labels,
+        views=options.views,
+        seed=options.seed,
+        start=start,
+        has_teacher=options.teacher,
+        weights=weights,
+        added=sorted(options.extras),
+        left_out=sorted(options.without),
+        backdrops=options.backdrops,
+        skylines=skylines,
+        clutter=clutter,
+        held_out=sorted(options.hold_out),
     )
     return train(recipe, options.out)
 

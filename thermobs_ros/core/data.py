@@ -27,6 +27,15 @@ class Candidates:
 
 
 @dataclass(frozen=True)
+class PosedFrame:
+    """A frame for a branch to search, with the camera's own motion."""
+
+    info: FrameInfo
+    ego: Ego
+    counts: np.ndarray
+
+
+@dataclass(frozen=True)
 class Tracks:
     info: FrameInfo
     ids: np.ndarray

@@ -8,10 +8,16 @@ import numpy as np
 Network = Callable[[np.ndarray], np.ndarray]  # `inference.ports` gives each one's shapes
 
 
+class LandingNetworks(NamedTuple):
+    detector: Network
+    verifier: Network
+    context: Network
+
+
 class Networks(NamedTuple):
     """A process loads only those that its own stages run."""
 
     resnet: Network | None = None
     gate: Network | None = None
-    landing_zone: tuple[Network, Network] | None = None  # the detector and the verifier
+    landing_zone: LandingNetworks | None = None
     wires: Network | None = None

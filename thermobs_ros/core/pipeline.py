@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from thermobs_ros.core.cadence import Cadence
-from thermobs_ros.core.data import Candidates, Detections, TrackPatches, Tracks, Verdicts
+from thermobs_ros.core.data import Candidates, Detections, PosedFrame, TrackPatches, Tracks, Verdicts
 from thermobs_ros.core.errors import InputError
 from thermobs_ros.core.faults import reason_for, unsearched
 from thermobs_ros.core.frame import Arrival, Frame
@@ -21,7 +21,7 @@ from thermobs_ros.core.geometry.odometry import OdometrySample
 from thermobs_ros.core.networks import Networks
 from thermobs_ros.core.params import Config
 from thermobs_ros.core.status import Reason
-from thermobs_ros.core.wires.data import WireFrame, Wires
+from thermobs_ros.core.wires.data import Wires
 
 if TYPE_CHECKING:
     from thermobs_ros.core.fuse.report import Report
@@ -44,9 +44,9 @@ CANDIDATES = Link("candidates", Candidates)
 TRACKS = Link("tracks", Tracks)
 PATCHES = Link("patches", TrackPatches, is_sparse=True)
 VERDICTS = Link("verdicts", Verdicts, is_sparse=True)
-ZONE_FRAMES = Link("zone_frames", Frame, is_sparse=True, branch="landing_zone")
+ZONE_FRAMES = Link("zone_frames", PosedFrame, is_sparse=True, branch="landing_zone")
 ZONE_OBJECTS = Link("zone_objects", Detections, is_sparse=True, branch="landing_zone")
-WIRE_FRAMES = Link("wire_frames", WireFrame, is_sparse=True, branch="wires")
+WIRE_FRAMES = Link("wire_frames", PosedFrame, is_sparse=True, branch="wires")
 WIRES = Link("wires", Wires, is_sparse=True, branch="wires")
 CONFIRMED = Link("confirmed", Detections)
 
@@ -77,20 +77,14 @@ class Stage:
 def _preprocess(supplies: Supplies) -> Handlers:
     from thermobs_ros.core.preprocess.stage import preprocess
 
-    zone, cadence = supplies.config.landing_zone, Cadence()
-
-    def step(frame: Frame) -> dict[Link, Any]:
-        frame = preprocess(frame, supplies.config.preprocess)
-        is_due = zone.enabled and cadence.picks(frame.info, zone.every_n_frames, zone.every_s)
-        return {CLEAN_FRAMES: frame, ZONE_FRAMES: Frame(frame.info, frame.counts) if is_due else None}  # masts first
-
-    return {FRAMES: step}
+    return {FRAMES: lambda frame: {CLEAN_FRAMES: preprocess(frame, supplies.config.preprocess)}}
 
 
 def _candidates(supplies: Supplies) -> Handlers:
     from thermobs_ros.core.candidates.stage import CandidateFinder
 
     finder, wires, cadence = CandidateFinder(supplies.config.candidates), supplies.config.wires, Cadence()
+    zone, zone_cadence = supplies.config.landing_zone, Cadence()
     is_owed = False  # wires wait for a searched frame, whose pose has been measured
 
     def step(frame: Frame) -> dict[Link, Any]:
@@ -98,8 +92,10 @@ def _candidates(supplies: Supplies) -> Handlers:
         found = finder.step(frame)
         is_owed |= wires.enabled and cadence.picks(found.info, wires.every_n_frames, wires.every_s)
         is_due, is_owed = is_owed and found.is_searched, is_owed and not found.is_searched
-        # In the graph, a frame's masts are on their way to fusion before its wires are looked for.
-        return {CANDIDATES: found, WIRE_FRAMES: WireFrame(found.info, found.ego, frame.counts) if is_due else None}
+        is_zone_due = zone.enabled and zone_cadence.picks(found.info, zone.every_n_frames, zone.every_s)
+        posed = PosedFrame(found.info, found.ego, frame.counts) if is_due or is_zone_due else None
+        # In the graph, a frame's masts are on their way to fusion before the branches get it.
+        return {CANDIDATES: found, ZONE_FRAMES: posed if is_zone_due else None, WIRE_FRAMES: posed if is_due else None}
 
     return {CLEAN_FRAMES: step}
 
@@ -122,8 +118,7 @@ def _classifier(supplies: Supplies) -> Handlers:
 def _landing_zone(supplies: Supplies) -> Handlers:
     from thermobs_ros.core.landing.stage import LandingZone
 
-    detector, verifier = supplies.networks.landing_zone
-    zone = LandingZone(supplies.config.landing_zone, detector, verifier, supplies.first_id)
+    zone = LandingZone(supplies.config.landing_zone, supplies.networks.landing_zone, supplies.first_id)
     return {ZONE_FRAMES: partial(_onto, ZONE_OBJECTS, zone.step)}
 
 
@@ -166,8 +161,14 @@ STAGES = {
     stage.name: stage
     for stage in (
         Stage("ingest", (), (FRAMES,), ("ingest",)),
-        Stage("preprocess", (FRAMES,), (CLEAN_FRAMES, ZONE_FRAMES), ("preprocess", *_ZONE_CADENCE), _preprocess),
-        Stage("candidates", (CLEAN_FRAMES,), (CANDIDATES, WIRE_FRAMES), ("candidates", *_WIRE_CADENCE), _candidates),
+        Stage("preprocess", (FRAMES,), (CLEAN_FRAMES,), ("preprocess",), _preprocess),
+        Stage(
+            "candidates",
+            (CLEAN_FRAMES,),
+            (CANDIDATES, ZONE_FRAMES, WIRE_FRAMES),
+            ("candidates", *_ZONE_CADENCE, *_WIRE_CADENCE),
+            _candidates,
+        ),
         Stage("tracker", (CANDIDATES,), (TRACKS, PATCHES), ("tracker",), _tracker),
         Stage("classifier", (PATCHES,), (VERDICTS,), ("classifier", "temporal_filter.hits"), _classifier, True),
         Stage("landing_zone", (ZONE_FRAMES,), (ZONE_OBJECTS,), _ZONE_OWN, _landing_zone, True),

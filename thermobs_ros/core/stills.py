@@ -7,7 +7,7 @@ import numpy as np
 from thermobs_ros.core.frame import Frame
 from thermobs_ros.core.fuse.report import Report
 from thermobs_ros.core.geometry.camera import Camera
-from thermobs_ros.core.landing.spotter import MOST_PROPOSALS
+from thermobs_ros.core.landing.suppression import MOST_BOXES
 from thermobs_ros.core.networks import Networks
 from thermobs_ros.core.params import Config
 from thermobs_ros.core.pipeline import Pipeline
@@ -17,7 +17,7 @@ def detect_still(pixels: np.ndarray, config: Config, networks: Networks, camera:
     """Every candidate is judged once, and one hit is enough. Raises InputError for an unusable picture."""
     config = deepcopy(config)
     config.temporal_filter.hits = config.landing_zone.hits = 1
-    config.landing_zone.most_objects = MOST_PROPOSALS
+    config.landing_zone.most_objects = MOST_BOXES
     config.wires.hits, config.wires.search = 1, "full"
     config.classifier.schedule = "all"
     config.classifier.gate_score = min(config.classifier.gate_score, config.classifier.min_score)

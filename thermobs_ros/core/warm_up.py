@@ -17,7 +17,7 @@ from thermobs_ros.core.geometry.lines import no_lines
 from thermobs_ros.core.ingest.colour import warm_up_colour
 from thermobs_ros.core.ingest.decode import counts_of
 from thermobs_ros.core.ingest.repeats import typical_change
-from thermobs_ros.core.networks import Networks
+from thermobs_ros.core.networks import LandingNetworks, Networks
 from thermobs_ros.core.params import Config
 from thermobs_ros.core.pipeline import Pipeline
 from thermobs_ros.core.track.association import common_shift_px
@@ -40,7 +40,7 @@ def warm_up(config: Config) -> None:
     def one_person(levels: np.ndarray) -> np.ndarray:
         return np.array([[[10], [10], [20], [30], [1], [0]]], np.float32)
 
-    zone = (one_person, lambda crops: np.ones((len(crops), 2), np.float32)) if config.landing_zone.enabled else None
+    zone = LandingNetworks(one_person, lambda crops: np.ones((len(crops), 2)), lambda crops: np.zeros((len(crops), 2)))
     pipeline = Pipeline(config, Networks(accept_all, accept_all, zone, accept_wires), Camera(hfov_deg=40))
     for index, pixels in enumerate(_flight()):
         pipeline.step(pixels, index * _PERIOD_NS)

@@ -13,7 +13,7 @@ from thermobs_ros.core.frame import FrameInfo
 from thermobs_ros.core.fuse.obstacle import Obstacle
 from thermobs_ros.core.geometry.camera import Camera
 from thermobs_ros.core.geometry.lines import pixel_box_of
-from thermobs_ros.core.geometry.overlap import ious
+from thermobs_ros.core.geometry.overlap import ious, shared_areas
 from thermobs_ros.core.landing.boxes import (
     BOX_FIELDS,
     KIND,
@@ -21,7 +21,6 @@ from thermobs_ros.core.landing.boxes import (
     PERSON,
     SCORE,
     are_within,
-    shared_areas,
     sizes_of,
 )
 from thermobs_ros.core.networks import Networks

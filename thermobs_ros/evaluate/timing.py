@@ -51,7 +51,7 @@ class TimedDetector:
 
     def __init__(self) -> None:
         self.stage_ms: dict[str, list[float]] = {"network": []}
-        self._network, _ = load_landing_networks(Config(classifier=ClassifierParams(backend="cpu")))
+        self._network, *_ = load_landing_networks(Config(classifier=ClassifierParams(backend="cpu")))
 
     def step(self, shot: Shot) -> None:
         counts, started_s = to_levels(shot.pixels), time.process_time()

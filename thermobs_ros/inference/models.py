@@ -6,15 +6,15 @@ import numpy as np
 
 from thermobs_ros.core.classify.params import ClassifierParams
 from thermobs_ros.core.errors import InputError
-from thermobs_ros.core.networks import Network, Networks
+from thermobs_ros.core.networks import LandingNetworks, Network, Networks
 from thermobs_ros.core.params import Config
 from thermobs_ros.inference.onnx_runtime import OnnxNetwork
-from thermobs_ros.inference.ports import CROPS, LEVELS, PATCHES, LoadedNetwork, Port
+from thermobs_ros.inference.ports import CONTEXTS, CROPS, LEVELS, PATCHES, LoadedNetwork, Port
 from thermobs_ros.inference.wire_port import WINDOWS
 
 SHIPPED_DIR = Path(__file__).parent.parent / "models"
 CLASSIFIER_FILE, GATE_FILE = "resnet50_int8.onnx", "gate.onnx"
-DETECTOR_FILE, VERIFIER_FILE = "detector.onnx", "verifier.onnx"
+DETECTOR_FILE, VERIFIER_FILE, CONTEXT_FILE = "detector.onnx", "verifier.onnx", "context.onnx"
 WIRE_FILE = "wires.onnx"
 _MEAN_DISAGREEMENT, _WORST_DISAGREEMENT = 0.05, 0.3
 
@@ -77,12 +77,13 @@ def load_mast_networks(params: ClassifierParams) -> tuple[BestNetwork, OnnxNetwo
     return BestNetwork(folder / CLASSIFIER_FILE, params), OnnxNetwork(folder / GATE_FILE, "cpu", 1)
 
 
-def load_landing_networks(config: Config) -> tuple[BestNetwork, OnnxNetwork]:
-    """The detector, on the classifier's back end, and the verifier, which is as small as the gate."""
+def load_landing_networks(config: Config) -> tuple[BestNetwork, OnnxNetwork, OnnxNetwork]:
+    """The detector, on the classifier's back end, then the verifier and the context network, as small as the gate."""
     folder = _folder(config.landing_zone.model_dir)
     return (
         BestNetwork(folder / DETECTOR_FILE, config.classifier, LEVELS),
         OnnxNetwork(folder / VERIFIER_FILE, "cpu", 1, CROPS),
+        OnnxNetwork(context_path_in(config.landing_zone.model_dir), "cpu", 1, CONTEXTS),
     )
 
 
@@ -92,9 +93,15 @@ def load_wire_network(config: Config) -> OnnxNetwork | None:
 
 
 def load_networks(config: Config) -> Networks:
-    zone = load_landing_networks(config) if config.landing_zone.enabled else None
+    zone = LandingNetworks(*load_landing_networks(config)) if config.landing_zone.enabled else None
     return Networks(*load_mast_networks(config.classifier), zone, load_wire_network(config))
 
 
 def _folder(model_dir: str) -> Path:
     return Path(model_dir).expanduser() if model_dir else SHIPPED_DIR
+
+
+def context_path_in(model_dir: str) -> Path:
+    """A folder without a context network uses the shipped one, which suits any detector."""
+    path = _folder(model_dir) / CONTEXT_FILE
+    return path if path.exists() else SHIPPED_DIR / CONTEXT_FILE

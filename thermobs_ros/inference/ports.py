@@ -9,6 +9,7 @@ import numpy as np
 from thermobs_ros.core.classify.variants import GAMMAS, PATCH_PX, gamma_variants
 from thermobs_ros.core.errors import NetworkError
 from thermobs_ros.core.landing.boxes import BOX_FIELDS, KIND, KINDS
+from thermobs_ros.core.landing.context import CONTEXT_CHANNELS, DECOYS
 from thermobs_ros.core.landing.crops import CROP_PX
 from thermobs_ros.core.landing.levels import LARGEST_SIDE_PX, SIDE_STEP_PX, STRIDES, levels_of
 
@@ -79,6 +80,14 @@ CROPS = Port(
     output_shape=lambda shape: (shape[0], len(KINDS)),
     gives_logits=True,
     trial=lambda: _trial_levels().reshape(-1, 1, CROP_PX, CROP_PX),
+)
+CONTEXTS = Port(
+    "contexts",
+    "logits",
+    *_batches_of(CONTEXT_CHANNELS, CROP_PX),
+    output_shape=lambda shape: (shape[0], len(DECOYS)),
+    gives_logits=True,
+    trial=lambda: CROPS.trial().repeat(CONTEXT_CHANNELS, 1),
 )
 LEVELS = Port(
     "levels",

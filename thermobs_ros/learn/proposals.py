@@ -12,7 +12,8 @@ import numpy as np
 from thermobs_ros.core.data import UPRIGHT, Detections, Tracks, Verdicts
 from thermobs_ros.core.frame import Frame
 from thermobs_ros.core.geometry.lines import pixel_box_of
-from thermobs_ros.core.landing.boxes import shared_areas, sizes_of
+from thermobs_ros.core.geometry.overlap import shared_areas
+from thermobs_ros.core.landing.boxes import sizes_of
 
 CATEGORIES = OBSTACLE, DOUBTFUL = "obstacle", "doubtful"
 _IMAGES, _COUNTS = "images", "counts"

@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from thermobs_ros.core.landing.boxes import KIND, PERSON, shared_areas, sizes_of
+from thermobs_ros.core.geometry.overlap import shared_areas
+from thermobs_ros.core.landing.boxes import KIND, PERSON, sizes_of
 from thermobs_ros.sim.draw import draw_members
 
 FPS = 30
@@ -48,7 +49,7 @@ def _pasted(person: np.ndarray, height_px: float) -> Sprite:
 
 
 def drawn_person(height_px: float, rng: Generator) -> Sprite:
-    """A head, a coat and four swinging limbs. No network has been trained on these."""
+    """A head, a coat and four swinging limbs. Neither the detector nor the verifier has learnt from these."""
     coat, phase = rng.uniform(0.55, 0.95), rng.uniform(0, 6)
 
     def sprite(time_s: float) -> np.ndarray:

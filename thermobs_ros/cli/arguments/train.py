@@ -40,9 +40,23 @@ def train(parser: argparse.ArgumentParser) -> None:
         type=int,
         default=1_500_000,
         metavar="N",
-        help="with --landing-zone: crops shown (default %(default)s)",
+        help="with --landing-zone: crops shown (default %(default)s); 0 keeps the detector of --start",
     )
     parser.add_argument("--teacher", action="store_true", help="with --landing-zone: learn from ResNet18; for a GPU")
+    parser.add_argument(
+        "--skylines", type=user_path, metavar="F.csv", help="with --landing-zone: where the sky ends in --clutter clips"
+    )
+    parser.add_argument(
+        "--backdrops", type=int, default=7000, metavar="N", help="with --skylines: pictures made (default %(default)s)"
+    )
+    parser.add_argument(
+        "--with",
+        dest="extras",
+        nargs="+",
+        default=[],
+        choices=("attention", "self-distillation"),
+        help="with --landing-zone: add parts of the paper that the default leaves out",
+    )
     parser.add_argument(
         "--without",
         nargs="+",

@@ -24,9 +24,3 @@ def sizes_of(boxes: np.ndarray) -> np.ndarray:
 def are_within(boxes: np.ndarray, image: np.ndarray) -> np.ndarray:
     """Which boxes keep clear of the image's edges."""
     return ((boxes[:, :RIGHT] > 0) & (boxes[:, RIGHT:KIND] < image.shape[::-1])).all(1)
-
-
-def shared_areas(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """(len(a), len(b))."""
-    sides = np.minimum(a[:, None, RIGHT:KIND], b[:, RIGHT:KIND]) - np.maximum(a[:, None, :RIGHT], b[:, :RIGHT])
-    return np.maximum(sides[..., 0], 0) * np.maximum(sides[..., 1], 0)

@@ -10,7 +10,7 @@ import numpy as np
 from thermobs_ros.core.data import Detections
 from thermobs_ros.core.frame import FrameInfo
 from thermobs_ros.core.geometry.lines import BASE_X, BASE_Y, TOP_X, TOP_Y
-from thermobs_ros.core.landing.flow import move_lines
+from thermobs_ros.core.landing.ground_motion import move_lines
 from thermobs_ros.core.landing.params import LandingZoneParams
 from thermobs_ros.core.landing.placing import SpeedCheck, ground_places
 from thermobs_ros.core.status import Reason, Status, status_of

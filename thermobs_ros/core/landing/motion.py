@@ -6,6 +6,7 @@ import numpy as np
 from thermobs_ros.core.ego.corners import shrink_of
 from thermobs_ros.core.frame import FrameInfo
 from thermobs_ros.core.landing.boxes import BOX_FIELDS, KIND, are_within, no_boxes
+from thermobs_ros.core.landing.registration import laid_over, registered
 
 _LEARNING_RATE = 0.06  # a step; what stands still for about ten of them becomes background
 _THRESHOLD_SIGMAS = 5.0
@@ -30,17 +31,16 @@ class MotionFinder:
         self._previous: FrameInfo | None = None
         self._background: _Background | None = None
 
-    def step(self, info: FrameInfo, levels: np.ndarray, motion: np.ndarray | None) -> np.ndarray:
-        """Boxes of no kind, in the pixels of `levels`. `motion` is the ground's, from `GroundFlow`."""
+    def step(self, info: FrameInfo, levels: np.ndarray, motion: np.ndarray) -> np.ndarray:
+        """Boxes of no kind, in the pixels of `levels`. `motion` is the ground's, from `GroundMotion`."""
         then = self._previous or info
         if info.epoch != then.epoch or info.time_s - then.time_s > _LONGEST_ANCHOR_S:
             self.reset()
         self._previous = info
         smooth, background, boxes = cv2.GaussianBlur(levels, (3, 3), 0), self._background, None
         if background:
-            if motion is not None:
-                to_input = np.diag([shrink_of(info.size_px, levels)] * 2 + [1.0])
-                background.to_view = np.linalg.inv(to_input) @ motion @ to_input @ background.to_view
+            to_input = np.diag([shrink_of(info.size_px, levels)] * 2 + [1.0])
+            background.to_view = np.linalg.inv(to_input) @ motion @ to_input @ background.to_view
             boxes = background.movers_in(smooth)
         if background is None or boxes is None:
             self._background = _Background(smooth, smooth, info.time_s)
@@ -74,9 +74,8 @@ class _Background:
 
     def movers_in(self, view: np.ndarray) -> np.ndarray | None:
         """None if the view does not fit the model."""
-        steady = self._mean.copy()  # where the view does not reach, nothing moves
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        cv2.warpPerspective(view, self.to_view, view.shape[::-1], steady, flags, cv2.BORDER_TRANSPARENT)
+        self.to_view = registered(self._mean, view, self.to_view)
+        steady = laid_over(self._mean, view, self.to_view)
         # Levels are relative to surroundings that change with the view, and a camera's gain drifts.
         broad = cv2.medianBlur(steady[4::8, 4::8] - self._mean[4::8, 4::8], 5)
         steady -= cv2.resize(broad, steady.shape[::-1])

@@ -7,7 +7,7 @@ from thermobs_ros.core.declare import free, number
 
 @dataclass
 class LandingZoneParams:
-    enabled: bool = free(False, "Look for people and vehicles too, as `landing_zone:=true` does.", fixed=True)
+    enabled: bool = free(False, "Search for people and vehicles too, as `landing_zone:=true` does.", fixed=True)
     model_dir: str = free(
         "", "Folder written by `thermobs train --landing-zone`. Empty means the shipped models.", fixed=True
     )

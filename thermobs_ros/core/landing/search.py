@@ -26,23 +26,23 @@ _SAME_IOU = 0.4
 
 
 class Search:
-    def __init__(self, detector: Network, verifier: Network, most_boxes: int) -> None:
-        self._detector, self._verifier, self._most_boxes = detector, verifier, most_boxes
+    def __init__(self, detector: Network, verifier: Network) -> None:
+        self._detector, self._verifier = detector, verifier
         self.reset()
 
     def reset(self) -> None:
-        self._polarity = np.float32(1)  # -1 where people are darker than the ground
+        self.polarity = 1.0  # -1 where people are darker than the ground
         self._evidence = np.zeros(2)  # for this polarity, and for the other
         self._frames = 0
 
     def step(self, counts: np.ndarray, levels: np.ndarray, least_score: float) -> np.ndarray:
         """Boxes in the pixels of `counts`, whose `levels` are given."""
-        boxes = self._boxes_in(levels * self._polarity, least_score)
+        boxes = self._boxes_in(levels * self.polarity, least_score)
         if self._frames % _FRAMES_PER_POLARITY_TRIAL == 0:
-            others = self._boxes_in(levels * -self._polarity, least_score)
+            others = self._boxes_in(levels * -self.polarity, least_score)
             self._evidence = _EVIDENCE_MEMORY * self._evidence + [_evidence_in(boxes), _evidence_in(others)]
             if self._evidence[1] > _FLIP_RATIO * self._evidence[0] + _FLIP_MARGIN:
-                boxes, self._polarity, self._evidence = others, -self._polarity, self._evidence[::-1]
+                boxes, self.polarity, self._evidence = others, -self.polarity, self._evidence[::-1]
         self._frames += 1
         for shrink in _CLOSE_SHRINKS:
             if min(counts.shape) >= shrink * _LEAST_SIDE_PX:
@@ -51,14 +51,14 @@ class Search:
 
     def verdicts(self, levels: np.ndarray, boxes: np.ndarray) -> np.ndarray:
         """The verifier's score for each box and kind."""
-        return self._verifier(cut_crops(levels, boxes) * self._polarity)
+        return self._verifier(cut_crops(levels, boxes) * self.polarity)
 
     def _boxes_in(self, levels: np.ndarray, least_score: float) -> np.ndarray:
-        return self._verified(levels, detect(self._detector, levels, least_score)[: self._most_boxes])
+        return self._verified(levels, detect(self._detector, levels, least_score))
 
     def _close_people(self, counts: np.ndarray, shrink: int, least_score: float) -> np.ndarray:
         small = cv2.resize(counts, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
-        levels = levels_of(small) * self._polarity
+        levels = levels_of(small) * self.polarity
         boxes = detect(self._detector, levels, least_score)
         widths, heights = sizes_of(boxes).T  # only people are taken: at this scale, roofs pass for vehicles
         is_close = (boxes[:, KIND] == PERSON) & (heights >= np.maximum(_LEAST_CLOSE_PX, widths))

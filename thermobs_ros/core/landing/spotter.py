@@ -1,28 +1,35 @@
 """People and vehicles in one frame: proposals from the detector and from motion, judged by the verifier and merged."""
 
+from functools import partial
+
 import numpy as np
 
 from thermobs_ros.core.frame import Frame
-from thermobs_ros.core.landing.boxes import KIND, PERSON, SCORE, no_boxes, shared_areas, sizes_of
+from thermobs_ros.core.geometry.overlap import shared_areas
+from thermobs_ros.core.landing.boxes import KIND, PERSON, SCORE, no_boxes, sizes_of
+from thermobs_ros.core.landing.decoys import Judge, decoy_chances
 from thermobs_ros.core.landing.levels import levels_of, shrunk
 from thermobs_ros.core.landing.motion import MotionFinder
 from thermobs_ros.core.landing.params import LandingZoneParams
 from thermobs_ros.core.landing.search import Search
 from thermobs_ros.core.landing.suppression import soft_nms
-from thermobs_ros.core.networks import Network
+from thermobs_ros.core.networks import LandingNetworks
 
 PROPOSAL_SHARE = 0.3  # of the score for a hit
-MOST_PROPOSALS = 300
 _MOVING_ODDS = 2.5  # little but people and vehicles moves over the ground
 
 
 class Spotter:
-    def __init__(self, params: LandingZoneParams, detector: Network, verifier: Network) -> None:
-        self._params, self._search, self._motion = params, Search(detector, verifier, MOST_PROPOSALS), MotionFinder()
+    def __init__(self, params: LandingZoneParams, networks: LandingNetworks) -> None:
+        self._params, self._context, self._motion = params, networks.context, MotionFinder()
+        self._search = Search(networks.detector, networks.verifier)
         self._epoch: int | None = None
 
-    def step(self, frame: Frame, motion: np.ndarray | None) -> np.ndarray:
-        """Boxes in input pixels, best first. Some are under `min_score`: they keep a track going but confirm none."""
+    def step(self, frame: Frame, motion: np.ndarray) -> tuple[np.ndarray, Judge]:
+        """Boxes in input pixels, best first, and a judge of any box in this frame.
+
+        Some boxes are under `min_score`: they keep a track going but confirm none.
+        """
         least_score = PROPOSAL_SHARE * self._params.min_score
         counts, shrink = shrunk(frame.counts)
         levels = levels_of(counts)
@@ -40,7 +47,7 @@ class Spotter:
         boxes = np.concatenate([boxes, soft_nms(blobs, least_score)])
         boxes = boxes[np.argsort(-boxes[:, SCORE])[: np.count_nonzero(boxes[:, SCORE] >= least_score)]]
         boxes[:, :KIND] *= shrink
-        return boxes
+        return boxes, partial(decoy_chances, self._context, frame.info, counts, levels, self._search.polarity)
 
 
 def _reconciled(boxes: np.ndarray, blobs: np.ndarray, min_score: float) -> tuple[np.ndarray, np.ndarray]:

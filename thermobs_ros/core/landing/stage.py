@@ -4,35 +4,33 @@ from dataclasses import replace
 
 import numpy as np
 
-from thermobs_ros.core.data import Detections
+from thermobs_ros.core.data import Detections, PosedFrame
 from thermobs_ros.core.frame import Frame
 from thermobs_ros.core.geometry.lines import BASE_X, BASE_Y, LINE_FIELDS, TOP_X, TOP_Y, WIDTH
-from thermobs_ros.core.landing.boxes import BOTTOM, KIND, SCORE, TOP, centres_of, no_boxes, sizes_of
-from thermobs_ros.core.landing.flow import GroundFlow
+from thermobs_ros.core.landing.boxes import BOTTOM, KIND, SCORE, TOP, centres_of, sizes_of
+from thermobs_ros.core.landing.ground_motion import GroundMotion
 from thermobs_ros.core.landing.params import LandingZoneParams
-from thermobs_ros.core.landing.sky import are_in_sky
 from thermobs_ros.core.landing.spotter import Spotter
 from thermobs_ros.core.landing.tracker import ID, MISSES, BoxTracker
-from thermobs_ros.core.networks import Network
+from thermobs_ros.core.networks import LandingNetworks
 from thermobs_ros.core.status import Reason
 
 
 class LandingZone:
     """Serves one camera, and is given only the frames that it should search."""
 
-    def __init__(self, params: LandingZoneParams, detector: Network, verifier: Network, first_id: int = 1) -> None:
-        self._params, self._flow, self._hits = params, GroundFlow(), no_boxes()
-        self._spotter = Spotter(params, detector, verifier)
+    def __init__(self, params: LandingZoneParams, networks: LandingNetworks, first_id: int = 1) -> None:
+        self._params, self._ground = params, GroundMotion()
+        self._spotter = Spotter(params, networks)
         self._tracker = BoxTracker(params, first_id)
 
-    def step(self, frame: Frame) -> Detections:
-        params, counts = self._params, frame.counts
+    def step(self, frame: PosedFrame) -> Detections:
+        params = self._params
         # To the stages within, these are the only frames.
         info = replace(frame.info, reasons=frozenset(), period_s=params.detection_period_s(frame.info.period_s))
-        motion = self._flow.step(info, counts, self._hits)
-        boxes = self._spotter.step(Frame(info, counts), motion)
-        self._hits = boxes[boxes[:, SCORE] >= params.min_score]
-        tracks = self._tracker.step(info, boxes, are_in_sky(info, counts, boxes), motion)
+        motion = self._ground.step(info, frame.ego)
+        boxes, judge = self._spotter.step(Frame(info, frame.counts), motion)
+        tracks = self._tracker.step(info, boxes, judge, motion)
         if self._tracker.is_warming_up:
             info = info.with_reason(Reason.WARMING_UP)
         if len(tracks) > params.most_objects:

@@ -1,35 +1,28 @@
-"""Soft-NMS: a neighbour loses score as it overlaps more, so people in a group stay apart."""
+"""Soft-NMS: a neighbour loses score as it overlaps more, so people in a group stay apart.
+
+It is no kernel, so that the branch's process need not hold numba.
+"""
 
 import numpy as np
 
 from thermobs_ros.core.geometry.overlap import iou
-from thermobs_ros.core.kernel import kernel
-from thermobs_ros.core.landing.boxes import KIND, SCORE
+from thermobs_ros.core.landing.boxes import BOX_FIELDS, KIND, SCORE
 
+MOST_BOXES = 300
 _SIGMA = 0.6
 _TWIN_IOU = 0.6
 
 
-@kernel
 def soft_nms(boxes: np.ndarray, min_score: float) -> np.ndarray:
     """Best first. Each box that is kept takes the place of its near twins, at their weighted mean."""
-    kept, scores = np.zeros_like(boxes), boxes[:, SCORE].copy()
-    for count in range(len(boxes)):
-        first = scores.argmax()
-        best, total_weight = boxes[first], 0.0
-        if scores[first] < max(min_score, 1e-3):
-            return kept[:count]
-        kept[count, KIND], kept[count, SCORE] = best[KIND], scores[first]
-        for index in range(len(boxes)):
-            box = boxes[index]
-            overlap = iou(best, box) if scores[index] and box[KIND] == best[KIND] else 0.0
-            if overlap > _TWIN_IOU or index == first:
-                for edge in range(KIND):
-                    kept[count, edge] += scores[index] ** 2 * box[edge]
-                total_weight += scores[index] ** 2
-                scores[index] = 0
-            elif overlap:
-                scores[index] *= np.exp(-(overlap**2) / _SIGMA)
-        for edge in range(KIND):
-            kept[count, edge] /= total_weight
-    return kept
+    edges, kinds, scores = boxes[:, :KIND].T.copy(), boxes[:, KIND].copy(), boxes[:, SCORE].copy()
+    kept: list[list[float]] = []
+    while len(kept) < min(MOST_BOXES, len(boxes)) and scores[first := scores.argmax()] >= max(min_score, 1e-3):
+        overlaps = iou(edges[:, first].tolist(), edges) * (kinds == kinds[first])
+        overlaps[first] = 1
+        twins = np.flatnonzero(overlaps > _TWIN_IOU)
+        weights = scores[twins] ** 2
+        kept.append([*(edges[:, twins] @ weights / weights.sum()), kinds[first], scores[first]])
+        scores *= np.exp(overlaps * overlaps / -_SIGMA)
+        scores[twins] = 0
+    return np.array(kept, np.float32).reshape(-1, BOX_FIELDS)

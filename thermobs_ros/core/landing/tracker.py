@@ -4,13 +4,15 @@ import numpy as np
 
 from thermobs_ros.core.frame import FrameInfo
 from thermobs_ros.core.landing.boxes import BOX_FIELDS, KIND, LEFT, RIGHT, SCORE, centres_of, sizes_of
-from thermobs_ros.core.landing.flow import warped
+from thermobs_ros.core.landing.decoys import Judge
+from thermobs_ros.core.landing.ground_motion import warped
 from thermobs_ros.core.landing.params import LandingZoneParams
 from thermobs_ros.core.track.association import NO_MATCH, match
 
 _WINDOW = 8
-# A track is a box, followed by these. MISSES are detections in a row. SKY_SHARE is of its sightings.
-ID, SIGHTINGS, MISSES, _UNSEEN_S, _SKY_SHARE, _IS_CONFIRMED, _DRIFT_X, _DRIFT_Y = range(BOX_FIELDS, BOX_FIELDS + 8)
+# A track is a box, followed by these. MISSES are detections in a row. _DECOY_CHANCE is the mean of its _VERDICTS.
+ID, SIGHTINGS, MISSES, _UNSEEN_S, _VERDICTS, _DECOY_CHANCE, _IS_CONFIRMED = range(BOX_FIELDS, BOX_FIELDS + 7)
+_DRIFT_X, _DRIFT_Y = _IS_CONFIRMED + 1, _IS_CONFIRMED + 2
 _DRIFT_PX_PER_S = slice(_DRIFT_X, _DRIFT_Y + 1)
 _HITS = slice(_DRIFT_Y + 1, _DRIFT_Y + 1 + _WINDOW)  # oldest first
 
@@ -19,8 +21,11 @@ _DOUBT_PX_PER_S, _NEW_DOUBT_PX = 30.0, 10.0
 _MOST_SIZE_CHANGE = 1.0  # a logarithm
 _MISS_COST, _YOUTH_COST = 0.1, 0.5  # these keep a stray twin from taking an old track's box
 _COAST_S, _LONGEST_GAP_S = 0.5, 2.0
-_LEAST_DRIFT_GAIN, _SCORE_GAIN, _LEAST_SKY_GAIN = 0.25, 0.4, 0.05
-_MOST_SKY_SHARE = 0.3  # a bird that dips below the skyline is still a bird
+_LEAST_DRIFT_GAIN, _SCORE_GAIN = 0.25, 0.4
+_LEAST_VERDICT_GAIN = 0.1  # a bird that dips below the skyline is still a bird
+_PRIOR_VERDICTS = 0.6  # for a real thing, since losing a person is the worse error: a lone verdict must be sure
+_MOST_DECOY_CHANCE = 0.5
+_SIGHTINGS_PER_VERDICT = 4  # once a track is listed
 
 
 class BoxTracker:
@@ -37,8 +42,8 @@ class BoxTracker:
         """Nothing could have been confirmed yet."""
         return self._steps < self._params.hits
 
-    def step(self, info: FrameInfo, boxes: np.ndarray, is_in_sky: np.ndarray, motion: np.ndarray | None) -> np.ndarray:
-        """The confirmed tracks that are on the ground. `motion` is the ground's since the last step."""
+    def step(self, info: FrameInfo, boxes: np.ndarray, judge: Judge, motion: np.ndarray) -> np.ndarray:
+        """The confirmed tracks that are no decoys. `motion` is the ground's since the last step."""
         then = self._previous or info
         gap_s = info.time_s - then.time_s
         if info.epoch != then.epoch:
@@ -47,21 +52,22 @@ class BoxTracker:
             self._tracks = self._tracks[:0]
         self._previous, self._steps = info, self._steps + 1
         self._predict(motion, gap_s)
-        tracks = self._absorbed(boxes, is_in_sky, match(_costs(self._tracks, boxes)))
+        tracks = self._absorbed(boxes, match(_costs(self._tracks, boxes)))
+        _take_verdicts(tracks, judge)
         tracks[:, _IS_CONFIRMED] = tracks[:, _HITS].sum(1) >= np.where(tracks[:, _IS_CONFIRMED], 1, self._params.hits)
         most_misses = np.minimum(_COAST_S / min(max(gap_s, 1e-3), 4 * info.period_s), 2 * tracks[:, SIGHTINGS])
         is_in_view = ((tracks[:, LEFT:RIGHT] < info.size_px) & (tracks[:, RIGHT:KIND] > 0)).all(1)
         tracks = self._tracks = tracks[is_in_view & (tracks[:, MISSES] <= most_misses)]
-        return tracks[(tracks[:, _IS_CONFIRMED] > 0) & (tracks[:, _SKY_SHARE] <= _MOST_SKY_SHARE)]
+        return tracks[_are_listed(tracks)]
 
-    def _predict(self, motion: np.ndarray | None, gap_s: float) -> None:
+    def _predict(self, motion: np.ndarray, gap_s: float) -> None:
         tracks, centres = self._tracks, centres_of(self._tracks)
         tracks[:, :KIND] += np.tile(warped(centres, motion) - centres + tracks[:, _DRIFT_PX_PER_S] * gap_s, 2)
         tracks[:, _UNSEEN_S] += gap_s
         tracks[:, MISSES] += 1
         tracks[:, _HITS] = np.column_stack([tracks[:, _HITS][:, 1:], np.zeros(len(tracks))])
 
-    def _absorbed(self, boxes: np.ndarray, is_in_sky: np.ndarray, matches: np.ndarray) -> np.ndarray:
+    def _absorbed(self, boxes: np.ndarray, matches: np.ndarray) -> np.ndarray:
         found, fresh = matches[matches >= 0], np.setdiff1d(np.arange(len(boxes)), matches)
         new = np.zeros((len(fresh), _HITS.stop))
         new[:, :BOX_FIELDS], new[:, ID] = boxes[fresh], self._next_id + np.arange(len(new))
@@ -73,9 +79,22 @@ class BoxTracker:
         seen[:, :KIND], seen[:, [_UNSEEN_S, MISSES]] = theirs[:, :KIND], 0
         seen[:, SIGHTINGS] += 1
         seen[:, SCORE] += _SCORE_GAIN * (theirs[:, SCORE] - seen[:, SCORE])
-        seen[:, _SKY_SHARE] += (1 / seen[:, SIGHTINGS]).clip(_LEAST_SKY_GAIN) * (is_in_sky[order] - seen[:, _SKY_SHARE])
         seen[:, _HITS.stop - 1] = theirs[:, SCORE] >= self._params.min_score
         return np.concatenate([seen, self._tracks[matches < 0]])
+
+
+def _are_listed(tracks: np.ndarray) -> np.ndarray:
+    return (tracks[:, _IS_CONFIRMED] > 0) & (tracks[:, _DECOY_CHANCE] <= _MOST_DECOY_CHANCE)
+
+
+def _take_verdicts(tracks: np.ndarray, judge: Judge) -> None:
+    """Only hits are judged, and those of listed tracks in turns, so that a crowd costs little."""
+    has_turn = (tracks[:, SIGHTINGS] + tracks[:, ID]) % _SIGHTINGS_PER_VERDICT == 0
+    due = np.flatnonzero((tracks[:, _HITS.stop - 1] > 0) & (has_turn | ~_are_listed(tracks)))
+    if len(due):
+        tracks[due, _VERDICTS] += 1
+        gains = np.maximum(1 / (tracks[due, _VERDICTS] + _PRIOR_VERDICTS), _LEAST_VERDICT_GAIN)
+        tracks[due, _DECOY_CHANCE] += gains * (judge(tracks[due, :BOX_FIELDS]) - tracks[due, _DECOY_CHANCE])
 
 
 def _costs(tracks: np.ndarray, boxes: np.ndarray) -> np.ndarray:

@@ -102,21 +102,16 @@ def _cost(track: np.ndarray, line: np.ndarray, noise_px: float, slid: np.ndarray
     return abs(off_px) / sigma_px / 2 + unlikeness + doubt
 
 
-@kernel
 def match(costs: np.ndarray) -> np.ndarray:
-    """One to one, cheapest pair first. Gives each row's column, or -1."""
-    flat, count = costs.reshape(-1), 0
-    pairs, merits = np.empty(len(flat), np.int64), np.empty(len(flat), np.float32)
-    for pair in range(len(flat)):
-        if flat[pair] < NO_MATCH / 2:
-            pairs[count], merits[count] = pair, -flat[pair]
-            count += 1
-    matches, is_taken = np.full(costs.shape[0], -1, np.int64), np.zeros(costs.shape[1], np.bool_)
-    for index in greatest_first(merits[:count]):
-        row, column = divmod(pairs[index], costs.shape[1])
-        if matches[row] < 0 and not is_taken[column]:
-            matches[row], is_taken[column] = column, True
-    return matches
+    """One to one, cheapest pair first. Gives each row's column, or -1. The landing zone calls it without numba."""
+    pairs = np.flatnonzero(costs < NO_MATCH / 2)
+    rows, columns = np.divmod(pairs[costs.ravel()[pairs].argsort(kind="stable")], costs.shape[1])
+    matches, taken = [-1] * len(costs), set()
+    for row, column in zip(rows.tolist(), columns.tolist(), strict=True):
+        if matches[row] < 0 and column not in taken:
+            matches[row] = column
+            taken.add(column)
+    return np.array(matches, np.int64)
 
 
 @kernel

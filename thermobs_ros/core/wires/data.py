@@ -1,4 +1,4 @@
-"""What passes to and from the wire stage."""
+"""What passes from the wire stage."""
 
 from dataclasses import dataclass
 
@@ -8,15 +8,6 @@ from thermobs_ros.core.ego.state import Ego
 from thermobs_ros.core.frame import FrameInfo
 
 COAST_S = 1.5  # a wire that is no longer seen is kept for so long
-
-
-@dataclass(frozen=True)
-class WireFrame:
-    """A frame in which to look for wires."""
-
-    info: FrameInfo
-    ego: Ego
-    counts: np.ndarray
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,14 @@ import math
 
 import numpy as np
 
+from thermobs_ros.core.data import PosedFrame
 from thermobs_ros.core.ego.state import Ego, lens_of
 from thermobs_ros.core.ego.upright import lean_rad_of
 from thermobs_ros.core.frame import FrameInfo
 from thermobs_ros.core.geometry.calibration import Calibration
 from thermobs_ros.core.networks import Network
 from thermobs_ros.core.wires.curves import FULL, ON_AXIS_PX, QUICK, Curve, find_curves
-from thermobs_ros.core.wires.data import WireFrame, Wires
+from thermobs_ros.core.wires.data import Wires
 from thermobs_ros.core.wires.params import WireParams
 from thermobs_ros.core.wires.rows import DOUBT, FIELDS, ID, WIDTH_PX, points_of
 from thermobs_ros.core.wires.track import WireTrack
@@ -27,7 +28,7 @@ class WireFinder:
         self._params, self._network = params, network
         self._tracker, self._searches = WireTracker(params), 0
 
-    def step(self, frame: WireFrame) -> Wires:
+    def step(self, frame: PosedFrame) -> Wires:
         info, ego, image = frame.info, frame.ego, frame.counts
         params, lens = self._params, lens_of(info)
         effort, self._searches = FULL if params.search == "full" else QUICK, self._searches + 1

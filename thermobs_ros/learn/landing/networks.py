@@ -93,7 +93,7 @@ class Detector(nn.Module):
 
     def __init__(
         self,
-        has_attention: bool = True,
+        has_attention: bool = False,
         has_fine_head: bool = True,
         widths: tuple[int, ...] = (32, 64, 96, 192),  # at strides 4 to 32; multiples of 16 suit a CPU's vector units
         neck_widths: tuple[int, ...] = (32, 64, 64, 64),

@@ -33,7 +33,7 @@ def teacher_from(safetensors_path: Path) -> Detector:
     weights = load_file(safetensors_path)
     weights["conv1.weight"] = weights["conv1.weight"].sum(1, keepdim=True)
     parts.load_state_dict({name: weights[name] for name in parts.state_dict()})
-    teacher = Detector(widths=(128, 256, 256, 256), neck_widths=(96, 128, 128, 128))
+    teacher = Detector(has_attention=True, widths=(128, 256, 256, 256), neck_widths=(96, 128, 128, 128))
     teacher.stem = nn.Sequential(parts["conv1"], parts["bn1"], nn.ReLU(inplace=True), parts["layer1"])
     teacher.stages[0], teacher.stages[1] = parts["layer2"], parts["layer3"]
     return teacher

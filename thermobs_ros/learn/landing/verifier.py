@@ -11,14 +11,17 @@ from torch import Tensor, nn
 from torch.nn import functional
 from tqdm import trange
 
+from thermobs_ros.core.candidates.params import CandidateParams
+from thermobs_ros.core.ego.corners import flow_image
+from thermobs_ros.core.ego.estimator import EgoEstimator
 from thermobs_ros.core.geometry.camera import Camera
-from thermobs_ros.core.geometry.overlap import ious
+from thermobs_ros.core.geometry.overlap import ious, shared_areas
 from thermobs_ros.core.ingest.params import IngestParams
 from thermobs_ros.core.ingest.stage import Ingest
-from thermobs_ros.core.landing.boxes import KIND, KINDS, PERSON, UNSURE, centres_of, shared_areas, sizes_of
+from thermobs_ros.core.landing.boxes import KIND, KINDS, PERSON, UNSURE, centres_of, sizes_of
 from thermobs_ros.core.landing.crops import CROP_PX, cut_crops
 from thermobs_ros.core.landing.detector import detect
-from thermobs_ros.core.landing.flow import GroundFlow
+from thermobs_ros.core.landing.ground_motion import GroundMotion
 from thermobs_ros.core.landing.levels import levels_of, shrunk
 from thermobs_ros.core.landing.motion import MotionFinder
 from thermobs_ros.core.networks import Network
@@ -71,12 +74,14 @@ def harvest_movers(
     grounds = [path for path, boxes in pictures if PERSON not in boxes[:, KIND]]
     crops, targets = [np.empty((0, 1, CROP_PX, CROP_PX), np.float16)], [np.empty((0, len(KINDS)), bool)]
     for _ in trange(walks * bool(people and grounds), desc="movers", disable=None):
-        ingest, flow, finder = Ingest(IngestParams(), Camera()), GroundFlow(), MotionFinder()
+        ingest, estimator = Ingest(IngestParams(), Camera()), EgoEstimator()
+        motion, finder = GroundMotion(), MotionFinder()
         ground, _ = shrunk(read_levels(grounds[rng.integers(len(grounds))]))
         for index, (pixels, walkers) in enumerate(walk(ground, people, _FRAMES_PER_WALK, rng, _FRAMES_PER_S)):
             frame = ingest.step(pixels, round(index * 1e9 / _FRAMES_PER_S))
             levels = levels_of(frame.counts)
-            blobs = finder.step(frame.info, levels, flow.step(frame.info, frame.counts, walkers))
+            info, ego = estimator.step(frame.info, flow_image(frame.counts, CandidateParams.flow_image_columns))
+            blobs = finder.step(info, levels, motion.step(info, ego))
             overlap = ious(blobs, walkers).max(1)
             is_kept = (overlap < 0.05) | ((overlap > 0.3) & (rng.random(len(blobs)) < _KEPT_WALKER_SHARE))
             crops.append(cut_crops(levels, blobs[is_kept]).astype(np.float16))

@@ -126,7 +126,7 @@ def _create_nodes(process: Process, stages: list[str], only_camera: str | None) 
 
 
 def _warm_up(process: Process, stages: list[str]) -> None:
-    if set(stages) & {*CAMERA_STAGES, "landing_zone"}:
+    if set(stages) & set(CAMERA_STAGES):
         from thermobs_ros.core.warm_up import warm_up
 
         warm_up(process.settings.config)

@@ -8,7 +8,7 @@ from typing import Any
 from std_msgs.msg import String
 
 from thermobs_ros.core.faults import reason_for
-from thermobs_ros.core.networks import Networks
+from thermobs_ros.core.networks import LandingNetworks, Networks
 from thermobs_ros.core.pipeline import VERDICTS, Stage, Supplies
 from thermobs_ros.inference.models import load_landing_networks, load_mast_networks
 from thermobs_ros.nodes.outputs.verdict_topic import VerdictTopic
@@ -22,8 +22,8 @@ class WorkerNode(StageNode):
             self._network, gate = load_mast_networks(config.classifier)
             networks, self._title, waiting = Networks(self._network, gate), "ResNet50", 2
         else:
-            self._network, verifier = load_landing_networks(config)
-            networks = Networks(landing_zone=(self._network, verifier))
+            self._network, verifier, context = load_landing_networks(config)
+            networks = Networks(landing_zone=LandingNetworks(self._network, verifier, context))
             self._title, waiting = "The landing-zone detector", 1  # always the newest frame
         super().__init__(stage, process)
         self._jobs: list[tuple[deque[Any], Callable[[Any], None]]] = []
