@@ -45,6 +45,11 @@ def test_close_call_goes_to_resnet_every_time():
     assert rounds.patches == {"gate": 4, "resnet": 4}
 
 
+def test_miss_is_never_repeated_from_memory():
+    rounds = Rounds(resnet=0.01, gate=0.9)
+    assert sum(len(rounds.step()) for _ in range(30)) == rounds.patches["resnet"] > 3
+
+
 def test_gate_alone_never_gives_a_hit():
     rounds = Rounds(resnet=0.01, gate=0.99)
     assert not any(is_hit for _ in range(60) for is_hit in rounds.step().values())

@@ -226,13 +226,13 @@ def test_stage_that_raises_is_blind_then_degraded_and_recovers(faulty):
 def test_network_that_answers_nan_is_named_while_lines_go_out_unclassified():
     added = [0.0]
 
-    def resnet(variants):
-        return PATCHES.answer(lambda batch: 20 * networks().resnet(batch) - 10 + added[0], variants)
+    def gate(variants):
+        return PATCHES.answer(lambda batch: 20 * networks().gate(batch) - 10 + added[0], variants)
 
     def set_fault(is_on):
         added[0] = math.nan if is_on else 0.0
 
-    pipeline = stages.Pipeline(Config(), networks()._replace(resnet=resnet), Camera(hfov_deg=40))
+    pipeline = stages.Pipeline(Config(), networks()._replace(gate=gate), Camera(hfov_deg=40))
     reports = flown_with_faults(pipeline, set_fault, range(5, 60))
     assert all(Reason.NETWORK_FAILED in one.reasons for one in reports[6:60])
     assert {one.kind for one in reports[59].obstacles} == {"unclassified"}

@@ -5,7 +5,7 @@ import numpy as np
 from thermobs_ros.core.candidates.patch_source import PatchSource
 from thermobs_ros.core.classify.params import ClassifierParams
 from thermobs_ros.core.classify.schedule import Need, recall_rounds
-from thermobs_ros.core.classify.scores import distance, pooled, with_prior
+from thermobs_ros.core.classify.scores import lead, pooled, with_prior
 from thermobs_ros.core.classify.variants import GAMMAS, gamma_variants
 from thermobs_ros.core.confirm.params import TemporalParams
 from thermobs_ros.core.data import TrackPatches, Verdicts
@@ -55,7 +55,7 @@ class Classifier:
         if is_rationed:
             if has_gate and len(chosen):
                 rounds, gate_scores_then = np.array([(need.resnet_round, need.gate_score) for need in needs]).T
-                margins, gate_shifts = distance(scores_now(), params.min_score), distance(gate_scores, gate_scores_then)
+                margins, gate_shifts = lead(scores_now(), params.min_score), lead(gate_scores, gate_scores_then)
                 is_answered |= self._round - rounds <= recall_rounds(margins, gate_shifts)
             chosen, waiting = self._ration(np.flatnonzero(~is_answered), needs, scores)
             if any(self._is_overdue(needs[row]) for row in waiting.tolist() if scores[row] > params.min_score):

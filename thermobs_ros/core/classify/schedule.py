@@ -19,11 +19,11 @@ _LONGEST_RECALL_ROUNDS = 30
 
 
 def recall_rounds(margins: np.ndarray, gate_shifts: np.ndarray) -> np.ndarray:
-    """How long ResNet50's score of a track may stand in for a new one: until drift could have turned the verdict.
+    """How long ResNet50's score of a track may stand in for a new one: until drift could have undone a hit.
 
-    Both are log-odds: from the score to a change of verdict, and how far the gate's has moved since ResNet50 ran.
+    Both are log-odds: the score's lead over a miss, and how far the gate's has moved since ResNet50 ran.
     """
-    return np.minimum((margins**2 - gate_shifts**2) / _DRIFT_PER_ROUND, _LONGEST_RECALL_ROUNDS)
+    return np.minimum((np.maximum(margins, 0) ** 2 - gate_shifts**2) / _DRIFT_PER_ROUND, _LONGEST_RECALL_ROUNDS)
 
 
 @dataclass

@@ -22,9 +22,9 @@ def pooled(resnet_scores: np.ndarray, gate_scores: np.ndarray, params: Classifie
     return odds / (1 + odds)
 
 
-def distance(scores: np.ndarray, others: np.ndarray | float) -> np.ndarray:
-    """In log-odds."""
-    return np.abs(np.log(_odds(scores) / _odds(np.asarray(others))))
+def lead(scores: np.ndarray, others: np.ndarray | float) -> np.ndarray:
+    """How far above the others they are, in log-odds."""
+    return np.log(_odds(scores) / _odds(np.asarray(others)))
 
 
 def _odds(scores: np.ndarray) -> np.ndarray:
