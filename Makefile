@@ -11,5 +11,7 @@ env:
 demo: env
 	@$(LOCAL) ROS_DOMAIN_ID=62 python tools/demo.py demo
 
+# The graph's tests run in real time, so they have the machine to themselves.
 test: env
-	@$(LOCAL) ruff check . && ruff format --check . && mypy && ROS_DOMAIN_ID=63 pytest $(PYTEST_ARGS)
+	@$(LOCAL) ruff check . && ruff format --check . && mypy && export ROS_DOMAIN_ID=63 && \
+		pytest -n auto --maxprocesses 4 --dist loadfile --ignore test/ros && pytest test/ros

@@ -16,7 +16,7 @@ from thermobs_ros.core.labels import Label
 from thermobs_ros.core.params import Config
 from thermobs_ros.core.preprocess.clean import clean
 from thermobs_ros.learn.material import Material
-from thermobs_ros.learn.scenes import marked_scene, random_scene
+from thermobs_ros.learn.scenes import marked_scene, random_scene, unlabelled_view
 from thermobs_ros.sim.corruptions import CORRUPTIONS, SEVERITIES, corrupted
 from thermobs_ros.sim.shapes import LATTICES
 
@@ -72,6 +72,18 @@ def harvest_marks(material: Material, views_each: int, rng: Generator) -> tuple[
         patches.append(cut[classify_lines(lines, labels) == OBSTACLE])
         classes += [labels[0].kind == "obstacle"] * len(patches[-1])
     return np.concatenate(patches), np.array(classes, np.int8)
+
+
+def harvest_unlabelled(
+    material: Material, count: int, rng: Generator, miner: Callable[[np.ndarray], np.ndarray]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Real patches that `miner` does not take for plain clutter, for a teacher to score. All are DOUBTFUL."""
+    patches: list[np.ndarray] = []
+    while material.clutter and len(patches) < count:
+        if len(cut := candidates_in(unlabelled_view(material, rng))[1]):
+            patches.extend(cut[rng.random(len(cut)) < _odds_of_keeping(np.full(len(cut), CLUTTER), miner(cut))])
+    kept = np.array(patches[:count], np.uint8).reshape(-1, PATCH_PX, PATCH_PX)
+    return kept, np.full(len(kept), DOUBTFUL, np.int8)
 
 
 def bend(patches: np.ndarray, rng: Generator) -> None:

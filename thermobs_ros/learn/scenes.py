@@ -109,6 +109,11 @@ def clutter_view(material: Material, turn_rad: float, scale: float, rng: Generat
     return _warped(picture, turn_rad, scale, _centre_within(picture, scale, rng), rng)[0]
 
 
+def unlabelled_view(material: Material, rng: Generator) -> np.ndarray:
+    """The right way up, with whatever poles it holds."""
+    return _rerecorded(clutter_view(material, _bank(rng) / 2, log_uniform(rng, 0.55, 1.8), rng), rng)
+
+
 def _clutter_on_its_side(material: Material, rng: Generator) -> np.ndarray:
     """Unlabelled pictures may hold real poles. On their side they hold no upright ones."""
     turn = rng.choice([-1, 1]) * np.pi / 2 + rng.choice([0, rng.uniform(-0.5, 0.5)])

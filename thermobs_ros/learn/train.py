@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -21,7 +22,7 @@ from thermobs_ros.inference.onnx_runtime import OnnxNetwork
 from thermobs_ros.io.atomic import replacing
 from thermobs_ros.learn.export import export_float, export_int8
 from thermobs_ros.learn.fit import calibrate, fit, predict
-from thermobs_ros.learn.harvest import bend, harvest, harvest_marks
+from thermobs_ros.learn.harvest import bend, harvest, harvest_marks, harvest_unlabelled
 from thermobs_ros.learn.material import load_material
 from thermobs_ros.learn.networks import Gate
 from thermobs_ros.learn.prune import pruned
@@ -87,31 +88,54 @@ def train(recipe: Recipe, out_dir: Path) -> dict[str, float]:
         miner = partial(predict, gate)
     mined = partial(harvest, miner=miner, corrupted_share=_CORRUPTED_SHARE)
     parts = math.ceil(recipe.patches / _PATCHES_IN_A_FILE)
-    patches, classes = _joined(
-        patch_set("marks", harvest_marks, _VIEWS_OF_EACH_MARK),
-        *(patch_set(f"mined_{part}", mined, recipe.patches // parts) for part in range(parts)),
-    )
+    marks = patch_set("marks", harvest_marks, _VIEWS_OF_EACH_MARK)
+    patches, classes = _joined(marks, *(patch_set(f"mined_{n}", mined, recipe.patches // parts) for n in range(parts)))
     check_patches, check_classes = patch_set("check", mined, min(max(recipe.patches // 20, 16), 5000))
     if recipe.start:
         resnet, gate = networks_from_model(Path(recipe.start), patches[:_SAMPLE_PATCHES])
     resnet = pruned(resnet, _INNER_CHANNELS, patches[:_SAMPLE_PATCHES])
     fit(resnet, patches, classes, recipe.epochs, _RESNET_RATE, work / "resnet50.pt")
+
+    def scores_by(name: str, make: Callable[[], np.ndarray]) -> np.ndarray:
+        if not (path := work / f"{name}.npy").exists():
+            with replacing(path) as scratch:
+                np.save(scratch, make())
+        return np.load(path)
+
+    def own_scores() -> np.ndarray:
+        calibrate(teacher := deepcopy(resnet), check_patches, check_classes)
+        export_int8(teacher, patches[:_NORM_PATCHES], work / CLASSIFIER_FILE)
+        return _scores_of(work / CLASSIFIER_FILE, patches)
+
+    # Half from the labels, since a pure copy of ResNet50 would add nothing to its score.
+    fit(gate, patches, (scores_by("own_scores", own_scores) + classes) / 2, _GATE_EPOCHS, _GATE_RATE, work / "gate.pt")
+
+    # What is real comes last, and in plenty: simulation alone carries over badly to other cameras.
+    some, truths = patches[: recipe.patches // 4], classes[: recipe.patches // 4]
+    for network, name, epochs, rate in (
+        (gate, GATE_FILE, _GATE_EPOCHS, _GATE_RATE),
+        (resnet, CLASSIFIER_FILE, recipe.epochs, _RESNET_RATE),
+    ):
+        lessons = [marks, (some, truths)]
+        if recipe.start:  # what that model knew of real pictures is learnt again from its scores
+            teach = partial(_scores_of, Path(recipe.start, name))
+            real, _ = patch_set("real", harvest_unlabelled, recipe.patches // 6, miner=miner)
+            lessons = [marks, (some, (teach(some) + truths) / 2), (real, teach(real))]
+        shown, targets = _joined(*((part, wanted.astype(np.float32)) for part, wanted in lessons))
+        fit(network, shown, targets, epochs, rate, work / f"finished_{Path(name).stem}.pt")
     with replacing(work / "weights.safetensors") as scratch:
         save_file({name: value.contiguous() for name, value in resnet.state_dict().items()}, scratch)
-    calibrate(resnet, check_patches, check_classes)
+    if not recipe.start:  # else it keeps that model's scale, and so the settings that suited it
+        calibrate(resnet, check_patches, check_classes)
     float_scores = predict(resnet, check_patches)
 
     with replacing(out_dir / CLASSIFIER_FILE) as resnet_path, replacing(out_dir / GATE_FILE) as gate_path:
-        export_int8(resnet, patches[:_NORM_PATCHES], resnet_path)
-        teacher = OnnxNetwork(resnet_path, "cpu", torch.get_num_threads())
-        scores = _scores(teacher, check_patches)
+        export_int8(resnet, shown[:_NORM_PATCHES], resnet_path)
+        export_float(gate, gate_path)
+        scores, gate_scores = (_scores_of(path, check_patches) for path in (resnet_path, gate_path))
         export_error = float(np.abs(scores - float_scores).mean())
         if export_error > _MAX_EXPORT_ERROR:
             raise InputError(f"the int8 scores differ from the float ones by {export_error:.3f}; train for longer")
-        # Half from the labels, since a pure copy of ResNet50 would add nothing to its score.
-        fit(gate, patches, (_scores(teacher, patches) + classes) / 2, _GATE_EPOCHS, _GATE_RATE, work / "gate.pt")
-        export_float(gate, gate_path)
-        gate_scores = _scores(OnnxNetwork(gate_path, "cpu", 1), check_patches)
     report = {"export_error": export_error, **_curves(scores, gate_scores, check_classes == 1)}
     with replacing(out_dir / "training.json") as scratch:
         scratch.write_text(json.dumps(report, indent=1) + "\n")
@@ -129,7 +153,12 @@ def _joined(*sets: PatchSet) -> PatchSet:
 
 
 def _scores(network: OnnxNetwork, patches: np.ndarray) -> np.ndarray:
-    return np.concatenate([network(gamma_variants(patches[at : at + 256])) for at in range(0, len(patches), 256)])
+    batches = (network(gamma_variants(patches[at : at + 256])) for at in range(0, len(patches), 256))
+    return np.concatenate([np.empty(0, np.float32), *batches])
+
+
+def _scores_of(path: Path, patches: np.ndarray) -> np.ndarray:
+    return _scores(OnnxNetwork(path, "cpu", torch.get_num_threads()), patches)
 
 
 def _curves(scores: np.ndarray, gate_scores: np.ndarray, is_obstacle: np.ndarray) -> dict[str, float]:
