@@ -1,5 +1,6 @@
 import json
 
+import cv2
 import numpy as np
 import pytest
 from flights import refusal, thermobs
@@ -10,6 +11,7 @@ from thermobs_ros.core.params import Config
 from thermobs_ros.inference.models import SHIPPED_DIR, load_mast_networks, load_wire_network
 from thermobs_ros.inference.wire_port import WINDOWS
 from thermobs_ros.learn.harvest import harvest
+from thermobs_ros.learn.lessons import joined
 from thermobs_ros.learn.material import Material
 
 
@@ -34,15 +36,25 @@ def test_tiny_run_exports_both_networks_and_resumes(tmp_path, capsys, monkeypatc
 
 
 @pytest.mark.training
+def test_tiny_run_from_a_flown_model_keeps_its_gate(tmp_path, monkeypatch):
+    monkeypatch.setattr("thermobs_ros.learn.train._MAX_EXPORT_ERROR", 1.0)  # too few patches for steady statistics
+    (tmp_path / "clutter").mkdir()
+    cv2.imwrite(str(tmp_path / "clutter/a.png"), np.random.default_rng(0).integers(0, 255, (256, 320), np.uint8))
+    words = "--start", SHIPPED_DIR, "--clutter", tmp_path / "clutter", "--patches", 512
+    assert thermobs("train", "--out", tmp_path / "run", *words) == 0
+    assert (tmp_path / "run/gate.onnx").read_bytes() == (SHIPPED_DIR / "gate.onnx").read_bytes()
+    assert json.loads((tmp_path / "run/training.json").read_text())["obstacles_over_0.5"] > 0.3
+
+
+@pytest.mark.training
 def test_flown_model_scores_the_same_once_it_is_trainable_again_and_nearly_so_when_pruned():
     from thermobs_ros.learn.fit import predict
     from thermobs_ros.learn.prune import pruned
-    from thermobs_ros.learn.start import networks_from_model
+    from thermobs_ros.learn.start import resnet_from_model
 
     patches, _ = harvest(Material(), 300, np.random.default_rng(0))
-    resnet, gate = networks_from_model(SHIPPED_DIR, patches[:200])
-    flown_resnet, flown_gate = (one(gamma_variants(patches[200:])) for one in load_mast_networks(ClassifierParams()))
-    assert predict(gate, patches[200:]) == pytest.approx(flown_gate, abs=1e-3)
+    resnet = resnet_from_model(SHIPPED_DIR, patches[:200])
+    flown_resnet = load_mast_networks(ClassifierParams())[0](gamma_variants(patches[200:]))
     assert np.abs(predict(resnet, patches[200:]) - flown_resnet).mean() < 0.02
     assert np.abs(predict(pruned(resnet, 20, patches[:200]), patches[200:]) - flown_resnet).mean() < 0.15
 
@@ -54,7 +66,7 @@ def test_each_batch_mixes_the_sets_of_patches(tmp_path):
     sets = [(np.full((512, 64, 64), level, np.uint8), np.zeros(512)) for level in (0, 255)]
     seen, gate = [], train.Gate()
     gate.register_forward_pre_hook(lambda _, inputs: seen.append(float(inputs[0].mean())))
-    fit.fit(gate, *train._joined(*sets), 1, 1e-3, tmp_path / "gate.pt")
+    fit.fit(gate, *joined(*sets), 1, 1e-3, tmp_path / "gate.pt")
     assert seen == pytest.approx([0.5] * 4, abs=0.15)
 
 

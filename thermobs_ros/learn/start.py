@@ -1,4 +1,4 @@
-"""The networks that training starts from: saved weights, or a flown model made trainable again."""
+"""The ResNet50 that training starts from: saved weights, or a flown model made trainable again."""
 
 from pathlib import Path
 
@@ -7,8 +7,8 @@ import torch
 from safetensors.torch import load_file
 
 from thermobs_ros.core.classify.variants import gamma_variants
-from thermobs_ros.inference.models import CLASSIFIER_FILE, GATE_FILE
-from thermobs_ros.learn.networks import Gate, ResNet50
+from thermobs_ros.inference.models import CLASSIFIER_FILE
+from thermobs_ros.learn.networks import ResNet50
 from thermobs_ros.learn.unfold import Weights, exported_weights, unfold
 
 PRETRAINED = "timm/resnet50.a1_in1k"
@@ -26,12 +26,11 @@ def resnet_from_weights(safetensors_path: Path) -> ResNet50:
     return resnet
 
 
-def networks_from_model(folder: Path, patches: np.ndarray) -> tuple[ResNet50, Gate]:
-    """`patches` are like those that they will be trained on."""
+def resnet_from_model(folder: Path, patches: np.ndarray) -> ResNet50:
+    """`patches` are like those that it will be trained on."""
     weights, variants = exported_weights(folder / CLASSIFIER_FILE), torch.from_numpy(gamma_variants(patches))
     unfold(resnet := _resnet_for(weights), _trimmed(weights, resnet), variants, _FILTER_RMS)
-    unfold(gate := Gate(), exported_weights(folder / GATE_FILE), variants, _FILTER_RMS)
-    return resnet, gate
+    return resnet
 
 
 def _resnet_for(weights: Weights) -> ResNet50:
