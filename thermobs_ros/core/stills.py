@@ -20,7 +20,8 @@ def detect_still(pixels: np.ndarray, config: Config, networks: Networks, camera:
     config.landing_zone.most_objects = MOST_BOXES
     config.wires.hits, config.wires.search = 1, "full"
     config.classifier.schedule = "all"
-    config.classifier.gate_score = min(config.classifier.gate_score, config.classifier.min_score)
+    # What the gate drops gets no second chance here.
+    config.classifier.gate_score = min(config.classifier.gate_score / 2, config.classifier.min_score)
     pipeline = Pipeline(config, networks, camera)
     frame, report = pipeline.step(pixels, 0, camera=camera.name)
     pipeline.ingests[0].raise_if_unusable()
