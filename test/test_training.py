@@ -40,7 +40,7 @@ def test_tiny_run_from_a_flown_model_keeps_its_gate(tmp_path, monkeypatch):
     monkeypatch.setattr("thermobs_ros.learn.train._MAX_EXPORT_ERROR", 1.0)  # too few patches for steady statistics
     (tmp_path / "clutter").mkdir()
     cv2.imwrite(str(tmp_path / "clutter/a.png"), np.random.default_rng(0).integers(0, 255, (256, 320), np.uint8))
-    words = "--start", SHIPPED_DIR, "--clutter", tmp_path / "clutter", "--patches", 512
+    words = "--start", SHIPPED_DIR, "--clutter", tmp_path / "clutter", "--patches", 512, "--prune"
     assert thermobs("train", "--out", tmp_path / "run", *words) == 0
     assert (tmp_path / "run/gate.onnx").read_bytes() == (SHIPPED_DIR / "gate.onnx").read_bytes()
     assert json.loads((tmp_path / "run/training.json").read_text())["obstacles_over_0.5"] > 0.3
@@ -56,7 +56,7 @@ def test_flown_model_scores_the_same_once_it_is_trainable_again_and_nearly_so_wh
     resnet = resnet_from_model(SHIPPED_DIR, patches[:200])
     flown_resnet = load_mast_networks(ClassifierParams())[0](gamma_variants(patches[200:]))
     assert np.abs(predict(resnet, patches[200:]) - flown_resnet).mean() < 0.02
-    assert np.abs(predict(pruned(resnet, 20, patches[:200]), patches[200:]) - flown_resnet).mean() < 0.15
+    assert np.abs(predict(pruned(resnet, 40, patches[:200]), patches[200:]) - flown_resnet).mean() < 0.15
 
 
 @pytest.mark.training

@@ -1,4 +1,4 @@
-"""The whole recipe: mine patches, prune and train ResNet50, distil its gate, export and check."""
+"""The whole recipe: mine patches, train ResNet50, distil its gate, export and check."""
 
 import json
 import shutil
@@ -28,7 +28,7 @@ from thermobs_ros.learn.work_folder import claim
 
 _MAX_EXPORT_ERROR = 0.03  # mean difference in score between the int8 and the float network
 _SAMPLE_PATCHES, _NORM_PATCHES = 1024, 4096
-_INNER_CHANNELS = 24
+_PRUNED_INNER_CHANNELS = 24
 _MINER_EPOCHS, _GATE_EPOCHS = 6, 4
 _MINER_RATE, _RESNET_RATE, _GATE_RATE = 4e-3, 6e-4, 3e-3
 
@@ -44,6 +44,7 @@ class Recipe:
     weights: str | None  # a safetensors file; None downloads PRETRAINED
     start: str | None  # a model folder, in place of `weights`
     marks: str | None
+    is_pruned: bool
     edition: int = 3  # of the patches and the networks, so that no run resumes from what it cannot use
 
 
@@ -68,7 +69,8 @@ def train(recipe: Recipe, out_dir: Path) -> dict[str, float]:
     (patches, classes), (check_patches, check_classes) = lessons.main(miner), lessons.check(miner)
     if start:
         resnet = resnet_from_model(start, patches[:_SAMPLE_PATCHES])
-    resnet = pruned(resnet, _INNER_CHANNELS, patches[:_SAMPLE_PATCHES])
+    if recipe.is_pruned:
+        resnet = pruned(resnet, _PRUNED_INNER_CHANNELS, patches[:_SAMPLE_PATCHES])
     fit(resnet, patches, classes, recipe.epochs, _RESNET_RATE, work / "resnet50.pt")
     finishing = lessons.finishing((patches, classes), miner, _scorer(start / CLASSIFIER_FILE) if start else None)
     fit(resnet, *finishing, recipe.epochs, _RESNET_RATE, work / "finished.pt")

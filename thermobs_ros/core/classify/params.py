@@ -24,6 +24,6 @@ class ClassifierParams:
     )
     schedule: str = choice(("by_need", "all"), "Judge only tracks that need a verdict, or every candidate.")
     patches_per_round: int = number(
-        6, 1, 1000, "With `by_need`: ResNet50 patches spent on clutter a round, on average."
+        5, 1, 1000, "With `by_need`: ResNet50 patches spent on clutter a round, on average."
     )
     burst_patches: int = number(24, 1, 1000, "With `by_need`: most ResNet50 patches in one round.")
