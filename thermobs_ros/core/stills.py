@@ -12,6 +12,8 @@ from thermobs_ros.core.networks import Networks
 from thermobs_ros.core.params import Config
 from thermobs_ros.core.pipeline import Pipeline
 
+_MOST_GATE_SCORE = 0.2  # what the gate drops gets no second chance here
+
 
 def detect_still(pixels: np.ndarray, config: Config, networks: Networks, camera: Camera) -> tuple[Frame, Report]:
     """Every candidate is judged once, and one hit is enough. Raises InputError for an unusable picture."""
@@ -20,8 +22,7 @@ def detect_still(pixels: np.ndarray, config: Config, networks: Networks, camera:
     config.landing_zone.most_objects = MOST_BOXES
     config.wires.hits, config.wires.search = 1, "full"
     config.classifier.schedule = "all"
-    # What the gate drops gets no second chance here.
-    config.classifier.gate_score = min(config.classifier.gate_score / 2, config.classifier.min_score)
+    config.classifier.gate_score = min(config.classifier.gate_score, _MOST_GATE_SCORE, config.classifier.min_score)
     pipeline = Pipeline(config, networks, camera)
     frame, report = pipeline.step(pixels, 0, camera=camera.name)
     pipeline.ingests[0].raise_if_unusable()
