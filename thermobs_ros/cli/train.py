@@ -104,8 +104,6 @@ def _train_landing_zone(options: Namespace) -> dict[str, float]:
         config = Config()
         config.update({"landing_zone.model_dir": str(options.start), "classifier.backend": "cpu"})
         load_landing_networks(config)
-        if options.start.resolve() == options.out.resolve():
-            raise InputError(f"this run would write over {options.start}, which it starts from; choose another --out")
     from thermobs_ros.learn.landing.train import Recipe, train
 
     labels, clutter = ([str(path.resolve()) for path in paths] for paths in (options.labels, options.clutter))
