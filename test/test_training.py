@@ -6,12 +6,11 @@ import pytest
 from flights import refusal, thermobs
 
 from thermobs_ros.core.classify.params import ClassifierParams
-from thermobs_ros.core.classify.variants import gamma_variants
+from thermobs_ros.core.classify.variants import LINE_FEATURES, gamma_variants
 from thermobs_ros.core.params import Config
 from thermobs_ros.inference.models import SHIPPED_DIR, load_mast_networks, load_wire_network
 from thermobs_ros.inference.wire_port import WINDOWS
-from thermobs_ros.learn.harvest import harvest
-from thermobs_ros.learn.lessons import joined
+from thermobs_ros.learn.harvest import CLUTTER, DOUBTFUL, OBSTACLE, harvest
 from thermobs_ros.learn.material import Material
 
 
@@ -31,43 +30,94 @@ def test_tiny_run_exports_both_networks_and_resumes(tmp_path, capsys, monkeypatc
     saved = {path: path.stat().st_mtime_ns for path in (tmp_path / "run/work").glob("*.pt")}
     assert thermobs(*words) == 0
     assert saved == {path: path.stat().st_mtime_ns for path in saved} != {}
-    train.resnet_from_weights(tmp_path / "run/work/weights.safetensors")
+    train.start.resnet_from_weights(tmp_path / "run/work/weights.safetensors")
     assert "other settings" in refusal(capsys, *words, "--seed", 1)
 
 
 @pytest.mark.training
-def test_tiny_run_from_a_flown_model_keeps_its_gate(tmp_path, monkeypatch):
+def test_tiny_run_goes_on_from_a_flown_model(tmp_path, monkeypatch):
     monkeypatch.setattr("thermobs_ros.learn.train._MAX_EXPORT_ERROR", 1.0)  # too few patches for steady statistics
     (tmp_path / "clutter").mkdir()
     cv2.imwrite(str(tmp_path / "clutter/a.png"), np.random.default_rng(0).integers(0, 255, (256, 320), np.uint8))
-    words = "--start", SHIPPED_DIR, "--clutter", tmp_path / "clutter", "--patches", 512, "--prune"
+    words = "--start", SHIPPED_DIR, "--clutter", tmp_path / "clutter", "--patches", 512
     assert thermobs("train", "--out", tmp_path / "run", *words) == 0
-    assert (tmp_path / "run/gate.onnx").read_bytes() == (SHIPPED_DIR / "gate.onnx").read_bytes()
-    assert json.loads((tmp_path / "run/training.json").read_text())["obstacles_over_0.5"] > 0.3
+    patches, classes = harvest(Material(), 300, np.random.default_rng(1))
+    scores = load_mast_networks(ClassifierParams(model_dir=str(tmp_path / "run")))[0](gamma_variants(patches))
+    assert scores[classes == OBSTACLE].mean() > scores[classes == CLUTTER].mean() + 0.1
 
 
 @pytest.mark.training
-def test_flown_model_scores_the_same_once_it_is_trainable_again_and_nearly_so_when_pruned():
+def test_flown_model_scores_the_same_once_it_is_trainable_again():
     from thermobs_ros.learn.fit import predict
-    from thermobs_ros.learn.prune import pruned
     from thermobs_ros.learn.start import resnet_from_model
 
     patches, _ = harvest(Material(), 300, np.random.default_rng(0))
-    resnet = resnet_from_model(SHIPPED_DIR, patches[:200])
-    flown_resnet = load_mast_networks(ClassifierParams())[0](gamma_variants(patches[200:]))
-    assert np.abs(predict(resnet, patches[200:]) - flown_resnet).mean() < 0.02
-    assert np.abs(predict(pruned(resnet, 40, patches[:200]), patches[200:]) - flown_resnet).mean() < 0.15
+    flown_scores = load_mast_networks(ClassifierParams())[0](gamma_variants(patches[200:]))
+    assert np.abs(predict(resnet_from_model(SHIPPED_DIR, patches[:200]), patches[200:]) - flown_scores).mean() < 0.02
 
 
 @pytest.mark.training
-def test_each_batch_mixes_the_sets_of_patches(tmp_path):
-    from thermobs_ros.learn import fit, train
+def test_pruning_away_silent_channels_changes_nothing():
+    import torch
 
-    sets = [(np.full((512, 64, 64), level, np.uint8), np.zeros(512)) for level in (0, 255)]
-    seen, gate = [], train.Gate()
-    gate.register_forward_pre_hook(lambda _, inputs: seen.append(float(inputs[0].mean())))
-    fit.fit(gate, *joined(*sets), 1, 1e-3, tmp_path / "gate.pt")
-    assert seen == pytest.approx([0.5] * 4, abs=0.15)
+    from thermobs_ros.learn.networks import ResNet50
+    from thermobs_ros.learn.prune import pruned
+
+    torch.manual_seed(0)
+    wide = ResNet50(8).eval()
+    for norm in (one for one in wide.modules() if isinstance(one, torch.nn.BatchNorm2d)):
+        norm.weight.data.uniform_(1, 2)[::2] = 0
+    variants = torch.rand(4, 3, 64, 64)
+    assert pruned(wide, 4).eval()(variants).tolist() == pytest.approx(wide(variants).tolist(), abs=1e-4)
+
+
+@pytest.mark.training
+def test_views_keep_each_sets_share_its_class_its_line_and_its_line_features():
+    import torch
+
+    from thermobs_ros.learn.views import Views
+
+    torch.manual_seed(0)
+    patches = np.zeros((1010, 64, 64), np.uint8)
+    patches[:, 12:52, 31:33] = 255
+    patches[:1000][LINE_FEATURES], patches[1000:][LINE_FEATURES] = (10, 20, 30), (40, 50, 60)
+    many, few = (patches[:1000], np.full(1000, OBSTACLE, np.int8)), (patches[1000:], np.full(10, DOUBTFUL, np.int8))
+    variants, classes = (one.cpu().numpy() for one in Views([(many, 1), (few, 3)]).draw(1000))
+    assert (classes == DOUBTFUL).mean() == pytest.approx(0.75, abs=0.05)
+    assert (np.rint(255 * variants[LINE_FEATURES][..., 0]) == np.where(classes == OBSTACLE, 10, 40)[:, None]).all()
+    assert np.abs(variants[:, 0, 12:52].mean(1).argmax(1) - 31.5).max() < 4
+
+
+@pytest.mark.training
+def test_student_learns_from_its_teacher_where_there_is_no_label(tmp_path):
+    import torch
+
+    from thermobs_ros.learn.fit import distil, predict
+    from thermobs_ros.learn.networks import Gate
+    from thermobs_ros.learn.views import Views
+
+    torch.manual_seed(0)
+    patches = np.zeros((2, 64, 64), np.uint8)
+    patches[0, :, 30:34] = patches[1, :, 8:56] = 255
+    source = Views([((patches, np.full(2, DOUBTFUL, np.int8)), 1)])
+    teacher = lambda variants: 20 * (0.4 - variants[:, 0].mean((1, 2)))  # noqa: E731
+    distil([gate := Gate()], [teacher], source, 12_000, 1e-2, tmp_path / "gate.pt")
+    assert predict(gate, patches).round().tolist() == [1, 0]
+
+
+@pytest.mark.training
+def test_dino_teacher_tells_obstacles_from_clutter_before_it_is_trained():
+    import torch
+
+    from thermobs_ros.learn import dino, train
+
+    teacher, features = dino.Dino(train._downloaded(dino.PRETRAINED)).eval(), []
+    teacher.head.register_forward_pre_hook(lambda _, inputs: features.append(inputs[0].double()))
+    patches, classes = harvest(Material(), 200, np.random.default_rng(0))
+    with torch.no_grad():
+        teacher(torch.from_numpy(gamma_variants(patches)))
+    nearest = torch.cdist(features[0], features[0]).fill_diagonal_(torch.inf).argmin(1)
+    assert (classes[nearest] == classes).mean() > 0.85
 
 
 @pytest.mark.training

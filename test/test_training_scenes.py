@@ -6,7 +6,7 @@ import pytest
 from thermobs_ros.core.classify.variants import LINE_FEATURES, gamma_variants
 from thermobs_ros.core.geometry.rotation import camera_rotation
 from thermobs_ros.core.labels import Label
-from thermobs_ros.learn.harvest import CLUTTER, OBSTACLE, bend, classify_lines, harvest
+from thermobs_ros.learn.harvest import CLUTTER, OBSTACLE, classify_lines, harvest
 from thermobs_ros.learn.material import Material
 from thermobs_ros.sim.faces import Face, Panes, draw_face
 from thermobs_ros.sim.solids import X, Y, Z, building
@@ -69,10 +69,7 @@ def test_strut_of_a_near_pylon_is_clutter_but_its_leg_is_not():
     assert classify_lines(lines, [Label((160, 0), (160, 250), 50, "pylon")]).tolist() == [OBSTACLE, OBSTACLE, CLUTTER]
 
 
-def test_harvest_gives_both_classes_and_their_line_features_outlast_bending_and_gammas():
+def test_harvest_gives_both_classes_and_their_line_features_outlast_gammas():
     patches, classes = harvest(Material(), 300, np.random.default_rng(0))
     assert set(classes) == {CLUTTER, OBSTACLE}
-    before = patches.copy()
-    bend(patches, np.random.default_rng(0))
-    assert (patches != before).any()
-    assert np.allclose(255 * gamma_variants(patches)[LINE_FEATURES], before[LINE_FEATURES][:, None])
+    assert np.allclose(255 * gamma_variants(patches)[LINE_FEATURES], patches[LINE_FEATURES][:, None])

@@ -23,8 +23,6 @@ def main(options: Namespace) -> None:
     check_range("seed", options.seed, 0, 2**32)
     if options.wires and options.landing_zone:
         raise InputError("--wires and --landing-zone train different networks; give one of them")
-    if options.prune and (options.wires or options.landing_zone):
-        raise InputError("--prune is for the masts' ResNet50 alone")
     if options.stills and not options.wires:
         raise InputError("--stills needs --wires")
     if (options.skylines or options.extras) and not options.landing_zone:
@@ -50,15 +48,15 @@ def _is_fine_tuning(options: Namespace) -> bool:
     others = options.from_scratch, options.clutter, options.marks, options.weights, options.wires, options.landing_zone
     return (
         bool(options.labels)
-        and not any((*others, options.prune))
+        and not any((*others, options.teacher))
         and options.patches is None
         and options.epochs is None
     )
 
 
 def _train_masts(options: Namespace) -> dict[str, Any]:
-    if options.teacher or options.without:
-        raise InputError("--teacher and --without need --landing-zone")
+    if options.without:
+        raise InputError("--without needs --landing-zone")
     if _is_fine_tuning(options):
         from thermobs_ros.cli.fine_tune import fine_tune_masts
 
@@ -79,7 +77,7 @@ def _train_masts(options: Namespace) -> dict[str, Any]:
     labels, clutter = ([str(path.resolve()) for path in paths] for paths in (options.labels, options.clutter))
     weights, start, marks = map(_existing, (options.weights, options.start, options.marks))
     recipe = Recipe(
-        labels, clutter, options.hold_out, patches, epochs, options.seed, weights, start, marks, options.prune
+        labels, clutter, options.hold_out, patches, epochs, options.seed, weights, start, marks, options.teacher
     )
     return train(recipe, options.out)
 

@@ -1,22 +1,19 @@
 """Fits a finished ResNet50 and its gate to a user's own labelled frames, in minutes on a CPU."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
-import cv2
 import numpy as np
 from numpy.random import Generator
 from tqdm import tqdm
 
 from thermobs_ros.core.errors import InputError
 from thermobs_ros.core.geometry.lines import BASE_Y, STRENGTH, TOP_Y, separation
-from thermobs_ros.core.labels import Label
 from thermobs_ros.inference.models import CLASSIFIER_FILE, GATE_FILE
 from thermobs_ros.io.labels import Record
 from thermobs_ros.learn.harvest import CLUTTER, DOUBTFUL, OBSTACLE, candidates_in, classify_lines, harvest
 from thermobs_ros.learn.heads import Head
-from thermobs_ros.learn.material import Material, Picture, pictures_of
+from thermobs_ros.learn.material import Material, Picture, pictures_of, zoomed
 
 _ZOOMS = (1.0, 0.75, 1.3)
 _REHEARSED_PATCHES = 2000
@@ -57,16 +54,7 @@ def _lessons(records: Sequence[Record], gate: Head, rng: Generator) -> tuple[np.
 
 
 def _views(picture: Picture) -> Iterator[Picture]:
-    for zoom in _ZOOMS:
-        levels = cv2.resize(picture.levels, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
-        yield Picture(levels, tuple(_moved(label, zoom, zoom, 0) for label in picture.labels))
-        mirrored = (_moved(label, -zoom, zoom, levels.shape[1]) for label in picture.labels)
-        yield Picture(cv2.flip(levels, 1), tuple(mirrored))
-
-
-def _moved(label: Label, across: float, down: float, shift_px: int) -> Label:
-    top, base = (((x + 0.5) * across + shift_px - 0.5, (y + 0.5) * down - 0.5) for x, y in (label.top, label.base))
-    return replace(label, top=top, base=base, width_px=label.width_px * down)
+    return (zoomed(picture, zoom, is_mirrored) for zoom in _ZOOMS for is_mirrored in (False, True))
 
 
 def _cut(picture: Picture) -> tuple[np.ndarray, np.ndarray]:

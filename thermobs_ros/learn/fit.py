@@ -1,64 +1,86 @@
 """Trains, calibrates and runs the networks that judge patches of lines."""
 
-from functools import lru_cache
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 from torch.nn import functional
 
-from thermobs_ros.core.classify.variants import LINE_FEATURES, gamma_variants
+from thermobs_ros.core.classify.variants import gamma_variants
+from thermobs_ros.learn.harvest import DOUBTFUL
 from thermobs_ros.learn.muon import suits_muon
-from thermobs_ros.learn.networks import ResNet50
-from thermobs_ros.learn.optimise import DEVICE, bfloat16, optimise
+from thermobs_ros.learn.optimise import bfloat16, optimise
+from thermobs_ros.learn.views import Views
 
-_BATCH = 256
-_SINGLE_GAMMA_SHARE = 0.05  # the paper's recipe shows the same network one gamma at a time
+_SMALLEST_BATCH, _LARGEST_BATCH, _ENOUGH_STEPS = 256, 1024, 3000
+_TEMPERATURE = 2.0  # softened scores tell more of how plain a case is
+_LABEL_WEIGHT = 0.3  # beside the teachers'
 
 
 def fit(
-    network: nn.Module, patches: np.ndarray, targets: np.ndarray, epochs: float, peak_rate: float, checkpoint: Path
+    network: nn.Module,
+    source: Views,
+    views: int,
+    peak_rate: float,
+    checkpoint: Path,
+    is_for_muon: Callable[[Tensor], bool] = suits_muon,
 ) -> None:
-    """Train towards `targets`, which may be soft. A batch depends on its step alone, so a resumed run is the same."""
-    order_in = lru_cache(1)(lambda epoch: np.random.default_rng(epoch).permutation(len(patches)))
+    """Train on the labels."""
+    batch, steps = _pace(views)
 
-    def loss_at(step: int) -> torch.Tensor:
-        epoch, place = divmod(step, max(len(patches) // _BATCH, 1))
-        indices = order_in(epoch)[place * _BATCH : (place + 1) * _BATCH]
+    def loss_at(step: int) -> Tensor:
+        variants, classes = source.draw(batch)
         with bfloat16():
-            logits = network(_augmented(patches[indices], np.random.default_rng(step)))
-        wanted = torch.from_numpy(targets[indices].astype(np.float32)).to(DEVICE)
-        return functional.binary_cross_entropy_with_logits(logits.float(), wanted)
+            return _label_loss(network(variants), classes)
 
-    optimise(network, loss_at, max(round(epochs * len(patches) / _BATCH), 1), peak_rate, checkpoint, _repays_muon)
+    optimise(network, loss_at, steps, peak_rate, checkpoint, is_for_muon, is_all_torch=True)
 
 
-def _repays_muon(weight: torch.Tensor) -> bool:
-    """On a CPU, ResNet50's largest layers would spend as long in Muon as on its gradients."""
-    return suits_muon(weight) and weight.numel() < 2**19
+def distil(
+    students: Sequence[nn.Module],
+    teachers: Sequence[nn.Module],
+    source: Views,
+    views: int,
+    peak_rate: float,
+    checkpoint: Path,
+) -> None:
+    """Train to score each view as the teachers do on average. That needs no labels, so any real patch serves."""
+    batch, steps = _pace(views)
+
+    def loss_at(step: int) -> Tensor:
+        variants, classes = source.draw(batch)
+        with bfloat16():
+            with torch.no_grad():
+                lesson = torch.stack([teacher(variants).float() for teacher in teachers]).mean(0)
+            answers = torch.stack([student(variants).float() for student in students])
+        wanted = (lesson / _TEMPERATURE).sigmoid().expand_as(answers)
+        copying = _TEMPERATURE**2 * functional.binary_cross_entropy_with_logits(answers / _TEMPERATURE, wanted)
+        return copying + _LABEL_WEIGHT * _label_loss(answers, classes.expand_as(answers))
+
+    optimise(nn.ModuleList(students), loss_at, steps, peak_rate, checkpoint, is_all_torch=True)
 
 
-def _augmented(patches: np.ndarray, rng: np.random.Generator) -> torch.Tensor:
-    is_mirrored, line_features = rng.random(len(patches)) < 0.5, patches[LINE_FEATURES].copy()
-    patches[is_mirrored] = patches[is_mirrored, :, ::-1]
-    patches[LINE_FEATURES] = line_features
-    variants = gamma_variants(patches)
-    for index in np.flatnonzero(rng.random(len(patches)) < _SINGLE_GAMMA_SHARE):
-        variants[index] = variants[index, rng.integers(3)]
-    return torch.from_numpy(variants).to(DEVICE)
+def _pace(views: int) -> tuple[int, int]:
+    """The batch, and the steps. Large batches keep a GPU busy, but a short run needs its steps."""
+    batch = int(np.clip(views // _ENOUGH_STEPS // _SMALLEST_BATCH * _SMALLEST_BATCH, _SMALLEST_BATCH, _LARGEST_BATCH))
+    return batch, max(round(views / batch), 1)
 
 
-def calibrate(network: ResNet50, patches: np.ndarray, classes: np.ndarray) -> None:
+def _label_loss(logits: Tensor, classes: Tensor) -> Tensor:
+    is_known = (classes != DOUBTFUL).float()
+    return functional.binary_cross_entropy_with_logits(logits.float(), classes * is_known, is_known)
+
+
+def calibrate(network: nn.Module, patches: np.ndarray, classes: np.ndarray) -> None:
     """Platt scaling, folded into the last layer: of fresh patches that score 0.8, about 80% are then obstacles."""
     logits = torch.from_numpy(predict(network, patches)).logit(1e-6)
     scale, shift = torch.ones((), requires_grad=True), torch.zeros((), requires_grad=True)
     optimiser = torch.optim.Adam([scale, shift], 0.01)
     for _ in range(300):
         optimiser.zero_grad()
-        functional.binary_cross_entropy_with_logits(
-            scale * logits + shift, torch.from_numpy(classes).float()
-        ).backward()
+        _label_loss(scale * logits + shift, torch.from_numpy(classes)).backward()
         optimiser.step()
     with torch.no_grad():
         network.head.last.weight.mul_(scale.item())
@@ -69,5 +91,5 @@ def calibrate(network: ResNet50, patches: np.ndarray, classes: np.ndarray) -> No
 def predict(network: nn.Module, patches: np.ndarray) -> np.ndarray:
     """Scores from 0 to 1, in full precision."""
     device = next(network.parameters()).device
-    batches = (torch.from_numpy(gamma_variants(patches[at : at + _BATCH])) for at in range(0, len(patches), _BATCH))
-    return np.concatenate([network(batch.to(device)).sigmoid().cpu().numpy() for batch in batches])
+    batches = map(gamma_variants, np.array_split(patches, len(patches) // _SMALLEST_BATCH + 1))
+    return np.concatenate([network(torch.from_numpy(batch).to(device)).sigmoid().cpu().numpy() for batch in batches])

@@ -1,22 +1,20 @@
 """Training patches, cut by the same stages that run in flight."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
-import cv2
 import numpy as np
 from numpy.random import Generator
-from tqdm import tqdm
 
 from thermobs_ros.core.candidates.patches import cut_patches
 from thermobs_ros.core.candidates.ridge_lines import find_ridge_lines
-from thermobs_ros.core.classify.variants import LINE_FEATURES, PATCH_PX
+from thermobs_ros.core.classify.variants import PATCH_PX
 from thermobs_ros.core.geometry.lines import BASE_X, BASE_Y, TOP_X, TOP_Y, WIDTH, lean_of, separation
 from thermobs_ros.core.ingest.decode import quantum_of, to_counts
 from thermobs_ros.core.labels import Label
 from thermobs_ros.core.params import Config
 from thermobs_ros.core.preprocess.clean import clean
-from thermobs_ros.learn.material import Material
-from thermobs_ros.learn.scenes import marked_scene, random_scene, unlabelled_view
+from thermobs_ros.learn.material import Material, Picture, zoomed
+from thermobs_ros.learn.scenes import Scene, marked_scene, random_scene, unlabelled_view
 from thermobs_ros.sim.corruptions import CORRUPTIONS, SEVERITIES, corrupted
 from thermobs_ros.sim.shapes import LATTICES
 
@@ -27,34 +25,42 @@ _BOOM_REACH = 0.45  # of the height
 _LEG_SHARE = 0.3  # of the height; a shorter line is a strut
 _LEG_LEAN = 0.2
 _EASY_CLUTTER_SHARE, _EASY_OBSTACLE_SHARE = 0.05, 0.4
+_CORRUPTED_SHARE = 0.35  # of the second and third takes
+
+PatchSet = tuple[np.ndarray, np.ndarray]  # patches, and their classes
+Scorer = Callable[[np.ndarray], np.ndarray]
 
 
-def harvest(
-    material: Material,
-    count: int,
-    rng: Generator,
-    miner: Callable[[np.ndarray], np.ndarray] | None = None,
-    corrupted_share: float = 0.0,
-) -> tuple[np.ndarray, np.ndarray]:
-    """`count` patches and their classes, shuffled. A `miner` scores patches, and those that fool it are kept."""
+def harvest(material: Material, count: int, rng: Generator, miner: Scorer | None = None) -> PatchSet:
+    """`count` patches, shuffled. A `miner` scores patches, and those that fool it are kept."""
     patches, classes = np.empty((count, PATCH_PX, PATCH_PX), np.uint8), np.empty(count, np.int8)
-    slots, filled = rng.permutation(count), 0
-    with tqdm(total=count, desc="patches", unit="patch", disable=None) as progress:
-        while filled < count:
-            pixels, labels = random_scene(material, rng)
-            if corrupted_share and rng.random() < corrupted_share:
-                pixels = corrupted(pixels, rng.choice(list(CORRUPTIONS)), rng.choice(SEVERITIES), rng)
-            lines, cut = candidates_in(pixels)
-            if not len(lines):
-                continue
-            found = classify_lines(lines, labels)
-            odds = _odds_of_keeping(found, miner(cut) if miner else np.full(len(cut), 0.1))
-            keep = np.flatnonzero(rng.random(len(cut)) < odds)
-            into = slots[filled : filled + len(keep)]
-            patches[into], classes[into] = cut[keep[: len(into)]], found[keep[: len(into)]]
-            filled += len(into)
-            progress.update(len(into))
+    slots, filled, scenes = rng.permutation(count), 0, _takes(material, rng)
+    while filled < count:
+        pixels, labels = next(scenes)
+        lines, cut = candidates_in(pixels)
+        if not len(lines):
+            continue
+        found = classify_lines(lines, labels)
+        odds = _odds_of_keeping(found, miner(cut) if miner else np.full(len(cut), 0.1))
+        keep = np.flatnonzero(rng.random(len(cut)) < odds)
+        into = slots[filled : filled + len(keep)]
+        patches[into], classes[into] = cut[keep[: len(into)]], found[keep[: len(into)]]
+        filled += len(into)
     return patches, classes
+
+
+def _takes(material: Material, rng: Generator) -> Iterator[Scene]:
+    """Drawing a scene is most of the work, so each is used again: at another scale, and perhaps corrupted."""
+    while True:
+        pixels, labels = random_scene(material, rng)
+        yield pixels, labels
+        image, quantum = _cleaned(pixels)  # zoomed, a dead pixel would no longer be mended
+        for zoom in (rng.uniform(0.6, 0.9), rng.uniform(1.1, 1.5)):
+            picture = zoomed(Picture(image / np.float32(quantum), tuple(labels)), zoom)
+            levels = picture.levels
+            if rng.random() < _CORRUPTED_SHARE:
+                levels = corrupted(levels, rng.choice(list(CORRUPTIONS)), rng.choice(SEVERITIES), rng)
+            yield levels, list(picture.labels)
 
 
 def _odds_of_keeping(classes: np.ndarray, scores: np.ndarray) -> np.ndarray:
@@ -63,10 +69,10 @@ def _odds_of_keeping(classes: np.ndarray, scores: np.ndarray) -> np.ndarray:
     return np.select([classes == CLUTTER, classes == OBSTACLE], [clutter, obstacle])
 
 
-def harvest_marks(material: Material, views_each: int, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
+def harvest_marks(material: Material, views: int, rng: Generator) -> PatchSet:
     """Patches and classes of the marked lines, from views in which the candidate stage finds them again."""
     patches, classes = [np.empty((0, PATCH_PX, PATCH_PX), np.uint8)], []
-    for _ in tqdm(range(views_each * len(material.marked)), "marks", disable=None):
+    for _ in range(views):
         pixels, labels = marked_scene(material, rng)
         lines, cut = candidates_in(pixels)
         patches.append(cut[classify_lines(lines, labels) == OBSTACLE])
@@ -74,9 +80,7 @@ def harvest_marks(material: Material, views_each: int, rng: Generator) -> tuple[
     return np.concatenate(patches), np.array(classes, np.int8)
 
 
-def harvest_unlabelled(
-    material: Material, count: int, rng: Generator, miner: Callable[[np.ndarray], np.ndarray]
-) -> tuple[np.ndarray, np.ndarray]:
+def harvest_unlabelled(material: Material, count: int, rng: Generator, miner: Scorer) -> PatchSet:
     """Real patches that `miner` does not take for plain clutter, for a teacher to score. All are DOUBTFUL."""
     patches: list[np.ndarray] = []
     while material.clutter and len(patches) < count:
@@ -86,22 +90,15 @@ def harvest_unlabelled(
     return kept, np.full(len(kept), DOUBTFUL, np.int8)
 
 
-def bend(patches: np.ndarray, rng: Generator) -> None:
-    """Bow half of the patches a little, in place. Lenses bend real poles, and simulated ones are dead straight."""
-    rows, columns = np.indices((PATCH_PX, PATCH_PX), np.float32)
-    along = (rows - PATCH_PX / 2) / (0.3 * PATCH_PX)
-    for patch in patches[::2]:
-        shift = np.float32(rng.normal(0, 0.8)) * (along**2 - 1 / 3) + np.float32(rng.normal(0, 0.4)) * along
-        bent = cv2.remap(patch, columns + shift, rows, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
-        bent[LINE_FEATURES] = patch[LINE_FEATURES]
-        patch[:] = bent
-
-
 def candidates_in(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    config, counts = Config(), to_counts(pixels)
-    image = clean(counts, config.preprocess)
-    lines, _ = find_ridge_lines(image, quantum_of(counts), config.candidates)
+    image, quantum = _cleaned(pixels)
+    lines, _ = find_ridge_lines(image, quantum, Config().candidates)
     return lines, cut_patches(image, lines, 0.0)
+
+
+def _cleaned(pixels: np.ndarray) -> tuple[np.ndarray, float]:
+    counts = to_counts(pixels)
+    return clean(counts, Config().preprocess), quantum_of(counts)
 
 
 def classify_lines(lines: np.ndarray, labels: Sequence[Label]) -> np.ndarray:

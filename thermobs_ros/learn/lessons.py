@@ -1,71 +1,87 @@
-"""The sets of patches that one run learns from. Each is made once, and kept in the run's work folder."""
+"""The sets of patches that one run learns from. Each is made once, on every core, and kept in the run's work folder."""
 
 import math
+import os
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 
+import cv2
 import numpy as np
+from tqdm import tqdm
 
+from thermobs_ros.core.classify.variants import gamma_variants
+from thermobs_ros.inference.onnx_runtime import OnnxNetwork
 from thermobs_ros.io.atomic import replacing
-from thermobs_ros.learn.harvest import bend, harvest, harvest_marks, harvest_unlabelled
+from thermobs_ros.learn.harvest import PatchSet, Scorer, harvest, harvest_marks, harvest_unlabelled
 from thermobs_ros.learn.material import Material
 
-_PATCHES_IN_A_FILE = 50_000  # an interrupted run loses no more
-_CORRUPTED_SHARE = 0.2
-_VIEWS_OF_EACH_MARK = 12
+_PATCHES_IN_A_FILE, _MARK_VIEWS_IN_A_FILE = 2500, 500
+_MOST_PLAIN_PATCHES, _MOST_CHECK_PATCHES = 80_000, 20_000
+_VIEWS_OF_EACH_MARK = 24
+_PATCHES_PER_MARK_VIEW = 4  # a small run has no use for every view
 
-PatchSet = tuple[np.ndarray, np.ndarray]  # patches, and the score that each should get
-Scorer = Callable[[np.ndarray], np.ndarray]
+_material = Material()  # in a worker, which shares it with its parent
 
 
 class Lessons:
-    def __init__(self, work: Path, material: Callable[[], Material], count: int, seed: int) -> None:
+    def __init__(self, work: Path, material: Material, count: int, seed: int) -> None:
         self._work, self._material, self._count, self._seed = work, material, count, seed
 
     def plain(self) -> PatchSet:
-        return self._kept("plain", harvest, min(self._count // 8, _PATCHES_IN_A_FILE))
+        return self._kept("plain", harvest, min(self._count // 8, _MOST_PLAIN_PATCHES))
 
-    def main(self, miner: Scorer) -> PatchSet:
-        parts = math.ceil(self._count / _PATCHES_IN_A_FILE)
-        mined = (self._mined(f"mined_{part}", self._count // parts, miner) for part in range(parts))
-        return joined(self._marks(), *mined)
+    def marks(self) -> PatchSet:
+        views = min(_VIEWS_OF_EACH_MARK * len(self._material.marked), self._count // _PATCHES_PER_MARK_VIEW)
+        return self._kept("marks", harvest_marks, views, each=_MARK_VIEWS_IN_A_FILE)
 
-    def check(self, miner: Scorer) -> PatchSet:
-        return self._mined("check", min(max(self._count // 20, 16), 5000), miner)
+    def mined(self, miner: Path) -> PatchSet:
+        return self._kept("mined", harvest, self._count, miner)
 
-    def finishing(self, main: PatchSet, miner: Scorer, teacher: Scorer | None) -> PatchSet:
-        """Rich in real pictures, since simulation alone carries over badly to other cameras."""
-        some, classes = (part[: self._count // 4] for part in main)
-        sets = [self._marks(), (some, classes)]
-        if teacher:
-            real, _ = self._kept("real", partial(harvest_unlabelled, miner=miner), self._count // 6)
-            sets[1:] = (some, (teacher(some) + classes) / 2), (real, teacher(real))
-        return joined(*((patches, wanted.astype(np.float32)) for patches, wanted in sets))
+    def check(self, miner: Path) -> PatchSet:
+        return self._kept("check", harvest, min(max(self._count // 20, 16), _MOST_CHECK_PATCHES), miner)
 
-    def _marks(self) -> PatchSet:
-        return self._kept("marks", harvest_marks, _VIEWS_OF_EACH_MARK)
+    def unlabelled(self, miner: Path) -> PatchSet:
+        return self._kept("unlabelled", harvest_unlabelled, self._count // 3, miner)
 
-    def _mined(self, name: str, count: int, miner: Scorer) -> PatchSet:
-        return self._kept(name, partial(harvest, miner=miner, corrupted_share=_CORRUPTED_SHARE), count)
-
-    def _kept(self, name: str, make: Callable[..., PatchSet], count: int) -> PatchSet:
-        path = self._work / f"{name}.npz"
-        if not path.exists():
-            rng = np.random.default_rng([self._seed, *name.encode()])
-            patches, classes = make(self._material(), count, rng)
-            bend(patches, rng)
-            with replacing(path) as scratch:
-                np.savez(scratch, patches=patches, classes=classes)
-        with np.load(path) as saved:
-            return saved["patches"], saved["classes"]
+    def _kept(
+        self,
+        name: str,
+        make: Callable[..., PatchSet],
+        count: int,
+        miner: Path | None = None,
+        each: int = _PATCHES_IN_A_FILE,
+    ) -> PatchSet:
+        paths = [self._work / f"{name}_{part}.npz" for part in range(max(math.ceil(count / each), 1))]
+        if missing := [path for path in paths if not path.exists()]:
+            cv2.setNumThreads(0)  # its threads would not survive the fork
+            cores = min(len(os.sched_getaffinity(0)), len(missing))
+            with ProcessPoolExecutor(cores, get_context("fork"), _share, (self._material,)) as pool:
+                made = pool.map(partial(_make, make, count // len(paths), miner, self._seed), missing)
+                list(tqdm(made, name, len(missing), unit="file", mininterval=10))
+        patches, classes = (np.concatenate([np.load(path)[key] for path in paths]) for key in ("patches", "classes"))
+        return patches, classes
 
 
-def joined(*sets: PatchSet) -> PatchSet:
-    """Shuffled into place, since a further copy would take gigabytes."""
-    ends = np.cumsum([len(classes) for _, classes in sets])
-    patches, classes = (np.empty((ends[-1], *part.shape[1:]), part.dtype) for part in sets[0])
-    order = np.random.default_rng(ends).permutation(ends[-1])  # with an epoch's seed, `fit` would undo the shuffle
-    for part, slots in zip(sets, np.split(order, ends[:-1]), strict=True):
-        patches[slots], classes[slots] = part
-    return patches, classes
+def scorer(network_path: Path, threads: int) -> Scorer:
+    network = OnnxNetwork(network_path, "cpu", threads)
+
+    def scores(patches: np.ndarray) -> np.ndarray:
+        batches = (network(gamma_variants(patches[at : at + 256])) for at in range(0, len(patches), 256))
+        return np.concatenate([np.empty(0, np.float32), *batches])
+
+    return scores
+
+
+def _share(material: Material) -> None:
+    global _material
+    _material = material
+
+
+def _make(make: Callable[..., PatchSet], count: int, miner: Path | None, seed: int, path: Path) -> None:
+    rng = np.random.default_rng([seed, *path.stem.encode()])
+    patches, classes = make(_material, count, rng, *([scorer(miner, 1)] if miner else []))
+    with replacing(path) as scratch:
+        np.savez(scratch, patches=patches, classes=classes)

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from thermobs_ros.core.errors import InputError
@@ -50,6 +51,21 @@ def load_material(
             raise InputError(f"{marks} names {name}, which is in no --clutter folder")
         material.marked.append(Picture(by_name[name].levels, (label,)))
     return material
+
+
+def zoomed(picture: Picture, zoom: float, is_mirrored: bool = False) -> Picture:
+    levels = cv2.resize(
+        picture.levels, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
+    )
+
+    def moved(point: tuple[float, float]) -> tuple[float, float]:
+        x, y = ((along + 0.5) * zoom - 0.5 for along in point)
+        return levels.shape[1] - 1 - x if is_mirrored else x, y
+
+    labels = (
+        replace(one, top=moved(one.top), base=moved(one.base), width_px=one.width_px * zoom) for one in picture.labels
+    )
+    return Picture(cv2.flip(levels, 1) if is_mirrored else levels, tuple(labels))
 
 
 def pictures_of(record: Record) -> Iterator[Picture]:

@@ -19,7 +19,7 @@ class Muon(torch.optim.Optimizer):
     """Steps along the orthogonal matrix nearest to the momentum, so rare directions are learnt as fast as common."""
 
     def __init__(self, weights: list[Tensor], rate: Tensor, weight_decay: float) -> None:
-        super().__init__(weights, {"lr": rate, "weight_decay": weight_decay})
+        super().__init__([{"params": weights}], {"lr": rate, "weight_decay": weight_decay})
 
     @torch.no_grad()
     def step(self) -> None:

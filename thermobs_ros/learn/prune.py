@@ -1,50 +1,39 @@
-"""Narrows the inside of ResNet50's blocks. Telling poles from clutter needs far fewer channels than ImageNet does."""
+"""Narrows ResNet50. Telling poles from clutter needs far fewer channels than ImageNet does."""
 
-import numpy as np
+from itertools import pairwise
+
 import torch
 from torch import Tensor, nn
 
-from thermobs_ros.core.classify.variants import gamma_variants
 from thermobs_ros.learn.networks import ResNet50
-
-_RIDGE = 1e-3  # of a channel's mean variance
 
 
 @torch.no_grad()
-def pruned(resnet: ResNet50, inner_channels: int, patches: np.ndarray) -> ResNet50:
-    """Each dropped channel is replaced by the mix of kept ones that best predicts it on `patches`."""
-    narrow, weights = ResNet50(inner_channels), resnet.state_dict()
-    readers = {layer: name for name, layer in resnet.named_modules() if name.endswith((".conv2", ".conv3"))}
+def pruned(resnet: ResNet50, width: int) -> ResNet50:
+    """Keeps the channels that their batch norms weigh most. It has to be trained again."""
+    narrow = ResNet50(width)
 
-    def narrow_input(layer: nn.Module, inputs: tuple[Tensor]) -> None:
-        reader, count = readers[layer], narrow.get_submodule(readers[layer]).in_channels
-        covariance = inputs[0].transpose(0, 1).flatten(1).cov().double()
-        covariance += (_RIDGE * covariance.diagonal().mean() + 1e-12) * torch.eye(len(covariance))
-        kept = _most_telling(covariance, layer.weight.square().sum((0, 2, 3)), count)
-        mix = torch.linalg.solve(covariance[kept][:, kept], covariance[kept]).float()
-        weights[f"{reader}.weight"] = torch.einsum("ocrs,kc->okrs", layer.weight, mix)
-        block, number = reader[: -len(".conv2")], int(reader[-1]) - 1
-        for name, value in weights.items():
-            if name.startswith((f"{block}.conv{number}.", f"{block}.bn{number}.")) and value.ndim:
-                weights[name] = value[kept]
+    def strongest(norms: list[nn.Module]) -> Tensor:
+        gains = torch.stack([norm.weight.abs() for norm in norms]).sum(0)
+        return gains.topk(len(gains) * width // resnet.bn1.num_features).indices
 
-    hooks = [layer.register_forward_pre_hook(narrow_input) for layer in readers]
-    variants = torch.from_numpy(gamma_variants(patches))
-    resnet.eval()(variants)
-    for hook in hooks:
-        hook.remove()
-    narrow.load_state_dict(weights)
-    torch.optim.swa_utils.update_bn([variants], narrow)
-    return narrow.eval()
+    def copy(name: str, norm_name: str, inputs: Tensor | slice, outputs: Tensor) -> None:
+        narrow.get_submodule(name).weight.copy_(resnet.get_submodule(name).weight[outputs][:, inputs])
+        norm = resnet.get_submodule(norm_name).state_dict()
+        narrow.get_submodule(norm_name).load_state_dict(
+            {part: one[outputs] if one.ndim else one for part, one in norm.items()}
+        )
 
-
-def _most_telling(covariance: Tensor, weights: Tensor, count: int) -> list[int]:
-    """One at a time, the channel that explains most of the weighted variance that is left."""
-    left = covariance.clone()
-    kept: list[int] = []
-    for _ in range(count):
-        gains = left.square() @ weights.double() / left.diagonal().clamp(1e-30)
-        gains[kept] = -1
-        kept.append(best := int(gains.argmax()))
-        left -= left[best].outer(left[best] / left[best, best])
-    return kept
+    copy("conv1", "bn1", slice(None), trunk := strongest([resnet.bn1]))
+    for stage in ("layer1", "layer2", "layer3", "layer4"):
+        blocks = resnet.get_submodule(stage)
+        outputs = strongest([blocks[0].downsample[1], *(block.bn3 for block in blocks)])
+        copy(f"{stage}.0.downsample.0", f"{stage}.0.downsample.1", trunk, outputs)
+        for name, block in blocks.named_children():
+            channels = pairwise([trunk, strongest([block.bn1]), strongest([block.bn2]), outputs])
+            for number, (before, after) in enumerate(channels, 1):
+                copy(f"{stage}.{name}.conv{number}", f"{stage}.{name}.bn{number}", before, after)
+            trunk = outputs
+    head = resnet.head.state_dict()
+    narrow.head.load_state_dict(head | {"seen.weight": head["seen.weight"][:, trunk]})
+    return narrow

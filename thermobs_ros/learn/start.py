@@ -13,7 +13,6 @@ from thermobs_ros.learn.unfold import Weights, exported_weights, unfold
 
 PRETRAINED = "timm/resnet50.a1_in1k"
 _FILTER_RMS = 0.22  # as in the ImageNet weights
-_IMAGENET_INNER_CHANNELS = 64
 
 
 def resnet_from_weights(safetensors_path: Path) -> ResNet50:
@@ -34,7 +33,7 @@ def resnet_from_model(folder: Path, patches: np.ndarray) -> ResNet50:
 
 
 def _resnet_for(weights: Weights) -> ResNet50:
-    return ResNet50(len(weights.get("layer1.0.conv1.weight", range(_IMAGENET_INNER_CHANNELS))))
+    return ResNet50(len(weights["conv1.weight"]))
 
 
 def _trimmed(weights: Weights, resnet: ResNet50) -> Weights:

@@ -1,36 +1,39 @@
-"""The whole recipe: mine patches, train ResNet50, distil its gate, export and check."""
+"""The whole recipe: mine patches, train the teachers, distil ResNet50 and its gate from them, export and check."""
 
 import json
-import shutil
 from dataclasses import dataclass
-from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 import torch
 from huggingface_hub import hf_hub_download
 from safetensors.torch import save_file
+from torch import nn
 
 from thermobs_ros.core.classify.params import ClassifierParams
-from thermobs_ros.core.classify.variants import gamma_variants
 from thermobs_ros.core.errors import InputError
 from thermobs_ros.inference.models import CLASSIFIER_FILE, GATE_FILE
-from thermobs_ros.inference.onnx_runtime import OnnxNetwork
 from thermobs_ros.io.atomic import replacing
+from thermobs_ros.learn import dino, start
 from thermobs_ros.learn.export import export_float, export_int8
-from thermobs_ros.learn.fit import calibrate, fit, predict
-from thermobs_ros.learn.lessons import Lessons, Scorer
+from thermobs_ros.learn.fit import calibrate, distil, fit, predict
+from thermobs_ros.learn.harvest import OBSTACLE, PatchSet
+from thermobs_ros.learn.lessons import Lessons, scorer
 from thermobs_ros.learn.material import load_material
-from thermobs_ros.learn.networks import Gate
+from thermobs_ros.learn.muon import suits_muon
+from thermobs_ros.learn.networks import Gate, ResNet50
 from thermobs_ros.learn.prune import pruned
-from thermobs_ros.learn.start import PRETRAINED, resnet_from_model, resnet_from_weights
+from thermobs_ros.learn.views import Views
 from thermobs_ros.learn.work_folder import claim
 
 _MAX_EXPORT_ERROR = 0.03  # mean difference in score between the int8 and the float network
 _SAMPLE_PATCHES, _NORM_PATCHES = 1024, 4096
-_PRUNED_INNER_CHANNELS = 24
-_MINER_EPOCHS, _GATE_EPOCHS = 6, 4
-_MINER_RATE, _RESNET_RATE, _GATE_RATE = 4e-3, 6e-4, 3e-3
+_FLOWN_WIDTH = 32
+_MINER_EPOCHS = 6
+_RESNET_SHARE, _DINO_SHARE = 0.4, 0.15  # of the students' views
+_MARK_WEIGHT = 3.0  # a real patch with a label is shown so many times as often as a mined one
+_UNLABELLED_SHARE = 0.45  # of the mined patches' views
+_MINER_RATE, _RESNET_RATE, _DINO_RATE, _STUDENT_RATE = 4e-3, 6e-4, 1e-4, 2e-3
 
 
 @dataclass(frozen=True)
@@ -41,72 +44,82 @@ class Recipe:
     patches: int
     epochs: float
     seed: int
-    weights: str | None  # a safetensors file; None downloads PRETRAINED
+    weights: str | None  # a safetensors file; None downloads ImageNet's
     start: str | None  # a model folder, in place of `weights`
     marks: str | None
-    is_pruned: bool
-    edition: int = 3  # of the patches and the networks, so that no run resumes from what it cannot use
+    has_dino: bool
+    edition: int = 4  # of the patches and the networks, so that no run resumes from what it cannot use
 
 
 def train(recipe: Recipe, out_dir: Path) -> dict[str, float]:
     """Write both networks and `training.json` to `out_dir`. Every step resumes from `out_dir/work`."""
     labels, clutter = ([*map(Path, paths)] for paths in (recipe.labels, recipe.clutter))
-    material = cache(
-        lambda: load_material(labels, clutter, recipe.held_out, Path(recipe.marks) if recipe.marks else None)
-    )
-    work = out_dir / "work"
-    if not (work / "recipe.json").exists():
-        material()  # so that a mistyped input is refused before the folder is tied to it
-    claim(work, recipe)
+    material = load_material(labels, clutter, recipe.held_out, Path(recipe.marks) if recipe.marks else None)
+    claim(work := out_dir / "work", recipe)
     torch.manual_seed(recipe.seed)
-    lessons, start = Lessons(work, material, recipe.patches, recipe.seed), Path(recipe.start) if recipe.start else None
-    if start:
-        miner = _scorer(start / GATE_FILE)
+    torch.backends.cudnn.benchmark = True
+    lessons, views = Lessons(work, material, recipe.patches, recipe.seed), round(recipe.epochs * recipe.patches)
+    miner = _trained_miner(lessons.plain(), work)
+    mined, check = lessons.mined(miner), lessons.check(miner)
+    marks = lessons.marks()
+    labelled = [(mined, 1.0), (marks, _MARK_WEIGHT * len(marks[1]) / len(mined[1]))]
+    teachers = _trained_teachers(recipe, Views(labelled), views, mined[0][:_SAMPLE_PATCHES], work)
+    resnet, gate = pruned(teachers[0], _FLOWN_WIDTH), Gate()
+    source = Views([*labelled, (lessons.unlabelled(miner), _UNLABELLED_SHARE)])
+    distil([resnet, gate], teachers, source, views, _STUDENT_RATE, work / "students.pt")
+    return _export(resnet, gate, mined[0][:_NORM_PATCHES], check, out_dir)
+
+
+def _trained_miner(plain: PatchSet, work: Path) -> Path:
+    """A gate that has learnt from patches as they come. Those that fool it are the ones worth keeping."""
+    if not (path := work / "miner.onnx").exists():
+        fit(miner := Gate(), Views([(plain, 1)]), _MINER_EPOCHS * len(plain[1]), _MINER_RATE, work / "miner.pt")
+        with replacing(path) as scratch:
+            export_float(miner, scratch)
+    return path
+
+
+def _trained_teachers(recipe: Recipe, source: Views, views: int, sample: np.ndarray, work: Path) -> list[nn.Module]:
+    """The first is ResNet50, as wide as it came."""
+    if recipe.start:
+        resnet = start.resnet_from_model(Path(recipe.start), sample)
     else:
-        resnet = resnet_from_weights(Path(recipe.weights or hf_hub_download(PRETRAINED, "model.safetensors")))
-        fit(gate := Gate(), *lessons.plain(), _MINER_EPOCHS, _MINER_RATE, work / "miner.pt")
-        miner = partial(predict, gate)
-    (patches, classes), (check_patches, check_classes) = lessons.main(miner), lessons.check(miner)
-    if start:
-        resnet = resnet_from_model(start, patches[:_SAMPLE_PATCHES])
-    if recipe.is_pruned:
-        resnet = pruned(resnet, _PRUNED_INNER_CHANNELS, patches[:_SAMPLE_PATCHES])
-    fit(resnet, patches, classes, recipe.epochs, _RESNET_RATE, work / "resnet50.pt")
-    finishing = lessons.finishing((patches, classes), miner, _scorer(start / CLASSIFIER_FILE) if start else None)
-    fit(resnet, *finishing, recipe.epochs, _RESNET_RATE, work / "finished.pt")
+        resnet = start.resnet_from_weights(Path(recipe.weights or _downloaded(start.PRETRAINED)))
+    fit(resnet, source, round(_RESNET_SHARE * views), _RESNET_RATE, work / "resnet50.pt", _repays_muon)
     with replacing(work / "weights.safetensors") as scratch:
         save_file({name: value.contiguous() for name, value in resnet.state_dict().items()}, scratch)
-    if not start:  # else it has its teacher's scale, and so keeps the settings that suited that
-        calibrate(resnet, check_patches, check_classes)
-    float_scores = predict(resnet, check_patches)
+    if not recipe.has_dino:
+        return [resnet]
+    transformer = dino.Dino(_downloaded(dino.PRETRAINED))
+    fit(transformer, source, round(_DINO_SHARE * views), _DINO_RATE, work / "dino.pt", is_for_muon=lambda _: False)
+    return [resnet, transformer]
 
+
+def _repays_muon(weight: torch.Tensor) -> bool:
+    """On a CPU, ResNet50's largest layers would spend as long in Muon as on its gradients."""
+    return suits_muon(weight) and weight.numel() < 2**19
+
+
+def _downloaded(model: str) -> Path:
+    return Path(hf_hub_download(model, "model.safetensors"))
+
+
+def _export(resnet: ResNet50, gate: Gate, sample: np.ndarray, check: PatchSet, out_dir: Path) -> dict[str, float]:
+    patches, classes = check
+    for network in (resnet, gate):
+        calibrate(network, patches, classes)
+    float_scores = predict(resnet, patches)
     with replacing(out_dir / CLASSIFIER_FILE) as resnet_path, replacing(out_dir / GATE_FILE) as gate_path:
-        export_int8(resnet, finishing[0][:_NORM_PATCHES], resnet_path)
-        scores = (flown := _scorer(resnet_path))(check_patches)
+        export_int8(resnet, sample, resnet_path)
+        export_float(gate, gate_path)
+        scores, gate_scores = (scorer(path, torch.get_num_threads())(patches) for path in (resnet_path, gate_path))
         export_error = float(np.abs(scores - float_scores).mean())
         if export_error > _MAX_EXPORT_ERROR:
             raise InputError(f"the int8 scores differ from the float ones by {export_error:.3f}; train for longer")
-        if start:  # it is worth most to the score while it errs elsewhere than ResNet50 does
-            shutil.copyfile(start / GATE_FILE, gate_path)
-        else:
-            # Half from the labels, since a pure copy of ResNet50 would add nothing to its score.
-            fit(gate, patches, (flown(patches) + classes) / 2, _GATE_EPOCHS, _GATE_RATE, work / "gate.pt")
-            export_float(gate, gate_path)
-        gate_scores = _scorer(gate_path)(check_patches)
-    report = {"export_error": export_error, **_curves(scores, gate_scores, check_classes == 1)}
+    report = {"export_error": export_error, **_curves(scores, gate_scores, classes == OBSTACLE)}
     with replacing(out_dir / "training.json") as scratch:
         scratch.write_text(json.dumps(report, indent=1) + "\n")
     return report
-
-
-def _scorer(path: Path) -> Scorer:
-    network = OnnxNetwork(path, "cpu", torch.get_num_threads())
-
-    def scores(patches: np.ndarray) -> np.ndarray:
-        batches = (network(gamma_variants(patches[at : at + 256])) for at in range(0, len(patches), 256))
-        return np.concatenate([np.empty(0, np.float32), *batches])
-
-    return scores
 
 
 def _curves(scores: np.ndarray, gate_scores: np.ndarray, is_obstacle: np.ndarray) -> dict[str, float]:

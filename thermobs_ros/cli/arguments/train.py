@@ -32,7 +32,6 @@ def train(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--from-scratch", action="store_true", help="train every layer, from ImageNet; takes hours")
     parser.add_argument("--patches", type=int, metavar="N", help="train every layer, on N (default 700000)")
     parser.add_argument("--epochs", type=float, metavar="N", help="train every layer, N times over (default 1)")
-    parser.add_argument("--prune", action="store_true", help="train a narrower ResNet50: quicker, and less sure")
     parser.add_argument("--weights", type=user_path, metavar="F.safetensors", help="start here, in place of a download")
     parser.add_argument("--seed", type=int, default=0, metavar="N")
     landing_zone_option(parser, "train the detector of people and vehicles, on the COCO files in --labels")
@@ -43,7 +42,9 @@ def train(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="with --landing-zone: crops shown (default %(default)s); 0 keeps the detector of --start",
     )
-    parser.add_argument("--teacher", action="store_true", help="with --landing-zone: learn from ResNet18; for a GPU")
+    parser.add_argument(
+        "--teacher", action="store_true", help="learn from DINOv2 too, or with --landing-zone from ResNet18; for a GPU"
+    )
     parser.add_argument(
         "--skylines", type=user_path, metavar="F.csv", help="with --landing-zone: where the sky ends in --clutter clips"
     )

@@ -7,7 +7,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from thermobs_ros.core.landing.boxes import KIND, PERSON, UNSURE, VEHICLE
+from thermobs_ros.learn.draws import chance, log_uniform, sign, uniform
 from thermobs_ros.learn.landing.tiles import TILE_SHAPE, Tiles
+from thermobs_ros.learn.optimise import DEVICE
 
 CROP_PX = 256
 _MOST_OBJECTS = 40
@@ -21,12 +23,11 @@ _SCALES = (0.55, 1.4)
 
 
 class Crops:
-    def __init__(self, tiles: Tiles, device: str) -> None:
-        self._device = device
+    def __init__(self, tiles: Tiles) -> None:
         self._levels, self._labels, self._sizes_px = (
-            torch.from_numpy(part).to(device) for part in (tiles.levels, tiles.labels, tiles.sizes_px)
+            torch.from_numpy(part).to(DEVICE) for part in (tiles.levels, tiles.labels, tiles.sizes_px)
         )
-        self._tile_px = torch.tensor(TILE_SHAPE[::-1], device=device)
+        self._tile_px = torch.tensor(TILE_SHAPE[::-1], device=DEVICE)
         # The root evens out crowded and lonely pictures, and each kind gets the same share of the views.
         kinds = self._labels[..., KIND]
         odds = [
@@ -38,50 +39,38 @@ class Crops:
     def draw(self, count: int) -> tuple[Tensor, Tensor, Tensor]:
         """Plain views (count, 1, 256, 256), the same views made harder, and their labels (count, objects, 5)."""
         tile, rotation, zoom, centre = self._views(count)
-        version = torch.maximum(self._chance(count, _BENT).long(), 2 * self._chance(count, _CORRUPTED))
+        version = torch.maximum(chance(count, _BENT).long(), 2 * chance(count, _CORRUPTED))
         sources = torch.stack([self._levels[tile, 0], self._levels[tile, version]], 1).float()
         across, down = (rotation / zoom[:, None] * 2 / self._tile_px)[:, :, None, None].unbind(1)
-        offsets = torch.arange(CROP_PX, device=self._device)[:, None] - (CROP_PX - 1) / 2
+        offsets = torch.arange(CROP_PX, device=DEVICE)[:, None] - (CROP_PX - 1) / 2
         grid = (2 * centre / self._tile_px - 1)[:, None, None] + across * offsets + down * offsets[:, None]
         views = functional.grid_sample(sources, grid, "bicubic", align_corners=False)
         # Black-hot video, and people on ground that the sun has made hotter than they are.
-        views = views * self._sign((count, 1, 1, 1), _INVERTED)
+        views = views * sign((count, 1, 1, 1), _INVERTED)
         labels = self._moved(self._labels[tile], self._sizes_px[tile], rotation * zoom[:, None], centre)
         views, labels = self._mixed(views, labels)
         return views[:, :1], self._hardened(views[:, 1:]), labels
 
-    def _uniform(self, count: int | tuple[int, ...], low: float, high: float) -> Tensor:
-        return torch.empty(count, device=self._device).uniform_(low, high)
-
-    def _log_uniform(self, count: int | tuple[int, ...], low: float, high: float) -> Tensor:
-        return self._uniform(count, math.log(low), math.log(high)).exp()
-
-    def _chance(self, count: int | tuple[int, ...], share: float) -> Tensor:
-        return self._uniform(count, 0, 1) < share
-
-    def _sign(self, count: int | tuple[int, ...], negative_share: float) -> Tensor:
-        return 1 - 2 * self._chance(count, negative_share)
-
     def _views(self, count: int) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """Each view's tile, rotation (count, 2, 2), zoom along the tile's two axes, and centre in the tile."""
-        chosen = torch.searchsorted(self._object_quantiles, self._uniform(count, 1e-6, 1))
-        is_aimed = self._chance(count, _AIMED)
-        anywhere = torch.randint(len(self._labels), (count,), device=self._device)
+        chosen = torch.searchsorted(self._object_quantiles, uniform(count, 1e-6, 1))
+        is_aimed = chance(count, _AIMED)
+        anywhere = torch.randint(len(self._labels), (count,), device=DEVICE)
         tile = torch.where(is_aimed, chosen // self._labels.shape[1], anywhere)
         # On the last metres of an approach, things are far larger than in any training set.
-        is_close = self._chance(count, _CLOSE)
-        scale = torch.where(is_close, self._log_uniform(count, _SCALES[1], 4), self._log_uniform(count, *_SCALES))
+        is_close = chance(count, _CLOSE)
+        scale = torch.where(is_close, log_uniform(count, _SCALES[1], 4), log_uniform(count, *_SCALES))
         reach = (CROP_PX / 2 / scale)[:, None]
         box = self._labels.flatten(0, 1)[chosen]
-        aim = (box[:, :2] + box[:, 2:KIND]) / 2 + reach * self._uniform((count, 2), -0.95, 0.95)
+        aim = (box[:, :2] + box[:, 2:KIND]) / 2 + reach * uniform((count, 2), -0.95, 0.95)
         sizes_px = self._sizes_px[tile]
-        centre = torch.where(is_aimed[:, None], aim, sizes_px * self._uniform((count, 2), 0, 1))
+        centre = torch.where(is_aimed[:, None], aim, sizes_px * uniform((count, 2), 0, 1))
         centre = centre.maximum(0.9 * reach).minimum(sizes_px - 0.9 * reach)
-        turn = self._uniform(count, -0.55, 0.55) * self._chance(count, _BANKED)
-        turn = turn + math.pi / 2 * self._uniform(count, 1, 4).floor() * self._chance(count, _TURNED)
-        mirror = self._sign(count, 0.5)
+        turn = uniform(count, -0.55, 0.55) * chance(count, _BANKED)
+        turn = turn + math.pi / 2 * uniform(count, 1, 4).floor() * chance(count, _TURNED)
+        mirror = sign(count, 0.5)
         rotation = torch.stack([turn.cos() * mirror, -turn.sin() * mirror, turn.sin(), turn.cos()], 1).view(-1, 2, 2)
-        return tile, rotation, scale[:, None] * self._log_uniform((count, 2), 0.87, 1.15), centre
+        return tile, rotation, scale[:, None] * log_uniform((count, 2), 0.87, 1.15), centre
 
     def _moved(self, labels: Tensor, sizes_px: Tensor, to_view: Tensor, centre: Tensor) -> Tensor:
         """A turned box is drawn around the turned ellipse within it. What is mostly cut off counts neither way."""
@@ -98,7 +87,7 @@ class Crops:
 
     def _mixed(self, views: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
         """Some views are laid over their neighbour, which puts known things on new ground."""
-        is_mixed = self._chance(len(views), _MIXED)
+        is_mixed = chance(len(views), _MIXED)
         views = torch.where(is_mixed.view(-1, 1, 1, 1), 0.7 * (views + views.roll(1, 0)), views)
         labels = torch.cat([labels, labels.roll(1, 0).masked_fill(~is_mixed.view(-1, 1, 1), -1)], 1)
         rank = labels[..., KIND].masked_fill(labels[..., KIND] < 0, UNSURE + 1)
@@ -109,8 +98,8 @@ class Crops:
         """Another lens, gain and sensor."""
         each = (len(views), 1, 1, 1)
         smooth = functional.avg_pool2d(views, 3, 1, 1)
-        views = torch.lerp(views, smooth, self._uniform(each, -0.7, 1) * self._chance(each, _NOISY))
-        views = views * self._log_uniform(each, 0.65, 1.5) + self._uniform(each, -0.3, 0.3)
-        stripes = torch.randn_like(views[:, :, :1]) * self._uniform(each, 0, 0.6)
-        sigmas = self._log_uniform(each, 0.015, 0.2) * self._chance(each, _NOISY)
+        views = torch.lerp(views, smooth, uniform(each, -0.7, 1) * chance(each, _NOISY))
+        views = views * log_uniform(each, 0.65, 1.5) + uniform(each, -0.3, 0.3)
+        stripes = torch.randn_like(views[:, :, :1]) * uniform(each, 0, 0.6)
+        sigmas = log_uniform(each, 0.015, 0.2) * chance(each, _NOISY)
         return views + (torch.randn_like(views) + stripes) * sigmas
