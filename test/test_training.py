@@ -57,18 +57,23 @@ def test_flown_model_scores_the_same_once_it_is_trainable_again():
 
 
 @pytest.mark.training
-def test_pruning_away_silent_channels_changes_nothing():
+def test_pruning_away_channels_that_others_repeat_changes_little():
     import torch
 
+    from thermobs_ros.learn.fit import predict
     from thermobs_ros.learn.networks import ResNet50
     from thermobs_ros.learn.prune import pruned
 
     torch.manual_seed(0)
-    wide = ResNet50(8).eval()
-    for norm in (one for one in wide.modules() if isinstance(one, torch.nn.BatchNorm2d)):
-        norm.weight.data.uniform_(1, 2)[::2] = 0
-    variants = torch.rand(4, 3, 64, 64)
-    assert pruned(wide, 4).eval()(variants).tolist() == pytest.approx(wide(variants).tolist(), abs=1e-4)
+    wide, (patches, _) = ResNet50(8), harvest(Material(), 200, np.random.default_rng(0))
+    for name, layer in wide.named_modules():
+        if isinstance(layer, torch.nn.Conv2d):
+            layer.weight.data[::2] = layer.weight.data[1::2]
+        elif name.endswith("bn3"):
+            layer.weight.data.fill_(0.1)  # or a random network would magnify every rounding
+    torch.optim.swa_utils.update_bn([torch.from_numpy(gamma_variants(patches))], wide)
+    scores = predict(wide.eval(), patches)
+    assert np.abs(predict(pruned(wide, 4, patches), patches) - scores).mean() < 0.1 * scores.std()
 
 
 @pytest.mark.training

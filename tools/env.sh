@@ -5,16 +5,18 @@ cd "$(dirname "$0")/.."
 env_dir=$PWD/.env
 
 use_sourced_ros() {
-  /usr/bin/env python3 -m venv --system-site-packages "$env_dir/venv"
+  # Asked from outside, since the nodes need ROS's own Python, not the one in .python-version.
+  ros_python=$(cd / && python3 -c 'import sys; print(sys.executable)')
+  "$ros_python" -m venv --system-site-packages "$env_dir/venv"
   # ROS may itself live in a virtual environment, which a new one does not inherit.
   purelib='import sysconfig; print(sysconfig.get_path("purelib"))'
-  printf 'import site; site.addsitedir("%s")\n' "$(python3 -c "$purelib")" \
+  printf 'import site; site.addsitedir("%s")\n' "$("$ros_python" -c "$purelib")" \
     >"$("$env_dir/venv/bin/python" -c "$purelib")/sourced_ros.pth"
   # cv_bridge is built against the system's OpenCV and numpy 1, so pip must replace neither.
   grep -v opencv requirements.txt >"$env_dir/requirements.txt"
   "$env_dir/venv/bin/python" -m pip install -q 'numpy<2' 'pytest<8' -r "$env_dir/requirements.txt" -r tools/requirements.txt
   # ROS from wheels adds to the library path as Python starts, but only in its own environment.
-  libraries=$(python3 -c 'import os; print(os.getenv("LD_LIBRARY_PATH", ""))')
+  libraries=$("$ros_python" -c 'import os; print(os.getenv("LD_LIBRARY_PATH", ""))')
   {
     [[ $libraries == "${LD_LIBRARY_PATH:-}" ]] || printf 'export LD_LIBRARY_PATH=%q\n' "$libraries"
     printf '. "%s"\n' "$1/setup.bash" "$env_dir/venv/bin/activate"

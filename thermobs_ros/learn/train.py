@@ -27,7 +27,7 @@ from thermobs_ros.learn.views import Views
 from thermobs_ros.learn.work_folder import claim
 
 _MAX_EXPORT_ERROR = 0.03  # mean difference in score between the int8 and the float network
-_SAMPLE_PATCHES, _NORM_PATCHES = 1024, 4096
+_SAMPLE_PATCHES = 2048  # for statistics
 _FLOWN_WIDTH = 32
 _MINER_EPOCHS = 6
 _RESNET_SHARE, _DINO_SHARE = 0.4, 0.15  # of the students' views
@@ -61,13 +61,13 @@ def train(recipe: Recipe, out_dir: Path) -> dict[str, float]:
     lessons, views = Lessons(work, material, recipe.patches, recipe.seed), round(recipe.epochs * recipe.patches)
     miner = _trained_miner(lessons.plain(), work)
     mined, check = lessons.mined(miner), lessons.check(miner)
-    marks = lessons.marks()
+    marks, sample = lessons.marks(), mined[0][:_SAMPLE_PATCHES]
     labelled = [(mined, 1.0), (marks, _MARK_WEIGHT * len(marks[1]) / len(mined[1]))]
-    teachers = _trained_teachers(recipe, Views(labelled), views, mined[0][:_SAMPLE_PATCHES], work)
-    resnet, gate = pruned(teachers[0], _FLOWN_WIDTH), Gate()
+    teachers = _trained_teachers(recipe, Views(labelled), views, sample, work)
+    resnet, gate = pruned(teachers[0], _FLOWN_WIDTH, sample), Gate()
     source = Views([*labelled, (lessons.unlabelled(miner), _UNLABELLED_SHARE)])
     distil([resnet, gate], teachers, source, views, _STUDENT_RATE, work / "students.pt")
-    return _export(resnet, gate, mined[0][:_NORM_PATCHES], check, out_dir)
+    return _export(resnet, gate, sample, check, out_dir)
 
 
 def _trained_miner(plain: PatchSet, work: Path) -> Path:
