@@ -40,7 +40,7 @@ def fit(
 
 def distil(
     students: Sequence[nn.Module],
-    teachers: Sequence[nn.Module],
+    teachers: Sequence[Callable[[Tensor], Tensor]],
     source: Views,
     views: int,
     peak_rate: float,
@@ -59,7 +59,8 @@ def distil(
         copying = _TEMPERATURE**2 * functional.binary_cross_entropy_with_logits(answers / _TEMPERATURE, wanted)
         return copying + _LABEL_WEIGHT * _label_loss(answers, classes.expand_as(answers))
 
-    optimise(nn.ModuleList(students), loss_at, steps, peak_rate, checkpoint, is_all_torch=True)
+    is_all_torch = all(isinstance(teacher, nn.Module) for teacher in teachers)
+    optimise(nn.ModuleList(students), loss_at, steps, peak_rate, checkpoint, is_all_torch=is_all_torch)
 
 
 def _pace(views: int) -> tuple[int, int]:

@@ -44,7 +44,7 @@ class Lessons:
         return self._kept("check", harvest, min(max(self._count // 20, 16), _MOST_CHECK_PATCHES), miner)
 
     def unlabelled(self, miner: Path) -> PatchSet:
-        return self._kept("unlabelled", harvest_unlabelled, self._count // 3, miner)
+        return self._kept("unlabelled", harvest_unlabelled, self._count // 2, miner)
 
     def _kept(
         self,

@@ -1,18 +1,22 @@
 """The ResNet50 that training starts from: saved weights, or a flown model made trainable again."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import torch
 from safetensors.torch import load_file
+from torch import Tensor
 
 from thermobs_ros.core.classify.variants import gamma_variants
 from thermobs_ros.inference.models import CLASSIFIER_FILE
+from thermobs_ros.inference.onnx_runtime import OnnxNetwork
 from thermobs_ros.learn.networks import ResNet50
 from thermobs_ros.learn.unfold import Weights, exported_weights, unfold
 
 PRETRAINED = "timm/resnet50.a1_in1k"
 _FILTER_RMS = 0.22  # as in the ImageNet weights
+_SUREST = 1e-5
 
 
 def resnet_from_weights(safetensors_path: Path) -> ResNet50:
@@ -30,6 +34,12 @@ def resnet_from_model(folder: Path, patches: np.ndarray) -> ResNet50:
     weights, variants = exported_weights(folder / CLASSIFIER_FILE), torch.from_numpy(gamma_variants(patches))
     unfold(resnet := _resnet_for(weights), _trimmed(weights, resnet), variants, _FILTER_RMS)
     return resnet
+
+
+def flown_teacher(folder: Path) -> Callable[[Tensor], Tensor]:
+    """From variants to logits. On a CPU the int8 file is three times as quick as the same network in torch."""
+    network = OnnxNetwork(folder / CLASSIFIER_FILE, "auto", torch.get_num_threads())
+    return lambda variants: torch.from_numpy(network(variants.cpu().numpy())).logit(_SUREST).to(variants.device)
 
 
 def _resnet_for(weights: Weights) -> ResNet50:

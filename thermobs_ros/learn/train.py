@@ -1,6 +1,7 @@
 """The whole recipe: mine patches, train the teachers, distil ResNet50 and its gate from them, export and check."""
 
 import json
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,9 +32,9 @@ _SAMPLE_PATCHES = 2048  # for statistics
 _FLOWN_WIDTH = 32
 _MINER_EPOCHS = 6
 _RESNET_SHARE, _DINO_SHARE = 0.4, 0.15  # of the students' views
-_MARK_WEIGHT = 3.0  # a real patch with a label is shown so many times as often as a mined one
-_UNLABELLED_SHARE = 0.45  # of the mined patches' views
-_MINER_RATE, _RESNET_RATE, _DINO_RATE, _STUDENT_RATE = 4e-3, 6e-4, 1e-4, 2e-3
+_MARK_WEIGHT, _MOST_MARKS_SHARE = 3.0, 0.15  # a mark is shown so many times as often as a mined patch
+_UNLABELLED_SHARE = 0.7  # of the mined patches' views
+_MINER_RATE, _RESNET_RATE, _DINO_RATE, _STUDENT_RATE = 4e-3, 6e-4, 1e-4, 1e-3
 
 
 @dataclass(frozen=True)
@@ -59,15 +60,25 @@ def train(recipe: Recipe, out_dir: Path) -> dict[str, float]:
     torch.manual_seed(recipe.seed)
     torch.backends.cudnn.benchmark = True
     lessons, views = Lessons(work, material, recipe.patches, recipe.seed), round(recipe.epochs * recipe.patches)
-    miner = _trained_miner(lessons.plain(), work)
-    mined, check = lessons.mined(miner), lessons.check(miner)
-    marks, sample = lessons.marks(), mined[0][:_SAMPLE_PATCHES]
-    labelled = [(mined, 1.0), (marks, _MARK_WEIGHT * len(marks[1]) / len(mined[1]))]
-    teachers = _trained_teachers(recipe, Views(labelled), views, sample, work)
-    resnet, gate = pruned(teachers[0], _FLOWN_WIDTH, sample), Gate()
-    source = Views([*labelled, (lessons.unlabelled(miner), _UNLABELLED_SHARE)])
-    distil([resnet, gate], teachers, source, views, _STUDENT_RATE, work / "students.pt")
-    return _export(resnet, gate, sample, check, out_dir)
+    start_dir = Path(recipe.start) if recipe.start else None
+    miner = start_dir / GATE_FILE if start_dir else _trained_miner(lessons.plain(), work)
+    mined, check, marks = lessons.mined(miner), lessons.check(miner), lessons.marks()
+    labelled = [(mined, 1.0), (marks, min(_MARK_WEIGHT * len(marks[1]) / len(mined[1]), _MOST_MARKS_SHARE))]
+    sample = mined[0][:_SAMPLE_PATCHES]
+    everything = [*labelled, (lessons.unlabelled(miner), _UNLABELLED_SHARE)]
+    if start_dir:
+        # Its gate is kept, which is worth most to the score while it errs elsewhere than ResNet50 does.
+        resnet, gate_path = pruned(start.resnet_from_model(start_dir, sample), _FLOWN_WIDTH, sample), miner
+        teacher = start.flown_teacher(start_dir)
+        distil([resnet], [teacher], Views(everything), views, _STUDENT_RATE, work / "students.pt")
+    else:
+        teachers = _trained_teachers(recipe, Views(labelled), views, work)
+        resnet, gate = pruned(teachers[0], _FLOWN_WIDTH, sample), Gate()
+        distil([resnet, gate], teachers, Views(everything), views, _STUDENT_RATE, work / "students.pt")
+        for network in (resnet, gate):
+            calibrate(network, *check)
+        export_float(gate, gate_path := work / GATE_FILE)
+    return _export(resnet, gate_path, sample, check, out_dir)
 
 
 def _trained_miner(plain: PatchSet, work: Path) -> Path:
@@ -79,12 +90,9 @@ def _trained_miner(plain: PatchSet, work: Path) -> Path:
     return path
 
 
-def _trained_teachers(recipe: Recipe, source: Views, views: int, sample: np.ndarray, work: Path) -> list[nn.Module]:
+def _trained_teachers(recipe: Recipe, source: Views, views: int, work: Path) -> list[nn.Module]:
     """The first is ResNet50, as wide as it came."""
-    if recipe.start:
-        resnet = start.resnet_from_model(Path(recipe.start), sample)
-    else:
-        resnet = start.resnet_from_weights(Path(recipe.weights or _downloaded(start.PRETRAINED)))
+    resnet = start.resnet_from_weights(Path(recipe.weights or _downloaded(start.PRETRAINED)))
     fit(resnet, source, round(_RESNET_SHARE * views), _RESNET_RATE, work / "resnet50.pt", _repays_muon)
     with replacing(work / "weights.safetensors") as scratch:
         save_file({name: value.contiguous() for name, value in resnet.state_dict().items()}, scratch)
@@ -104,14 +112,12 @@ def _downloaded(model: str) -> Path:
     return Path(hf_hub_download(model, "model.safetensors"))
 
 
-def _export(resnet: ResNet50, gate: Gate, sample: np.ndarray, check: PatchSet, out_dir: Path) -> dict[str, float]:
+def _export(resnet: ResNet50, gate: Path, sample: np.ndarray, check: PatchSet, out_dir: Path) -> dict[str, float]:
     patches, classes = check
-    for network in (resnet, gate):
-        calibrate(network, patches, classes)
     float_scores = predict(resnet, patches)
     with replacing(out_dir / CLASSIFIER_FILE) as resnet_path, replacing(out_dir / GATE_FILE) as gate_path:
         export_int8(resnet, sample, resnet_path)
-        export_float(gate, gate_path)
+        shutil.copyfile(gate, gate_path)
         scores, gate_scores = (scorer(path, torch.get_num_threads())(patches) for path in (resnet_path, gate_path))
         export_error = float(np.abs(scores - float_scores).mean())
         if export_error > _MAX_EXPORT_ERROR:
