@@ -3,6 +3,7 @@
 preprocess:
   dead_pixels: median
   destripe: false
+  refocus: false
   bilateral: true
 candidates:
   method: big_small

@@ -1,1 +1,1 @@
-"""Dead pixels and stripes."""
+"""Dead pixels, stripes and blur."""

@@ -1,10 +1,11 @@
-"""Dead pixels, stripes and, if asked for, the paper's bilateral filter."""
+"""Dead pixels, stripes, blur and, if asked for, the paper's bilateral filter."""
 
 import cv2
 import numpy as np
 
 from thermobs_ros.core.arrays import read_only
 from thermobs_ros.core.preprocess.dead_pixels import repair_by_median, repair_isolated
+from thermobs_ros.core.preprocess.focus import refocused
 from thermobs_ros.core.preprocess.params import PreprocessParams
 from thermobs_ros.core.preprocess.stripes import remove_stripes
 
@@ -19,6 +20,8 @@ def clean(image: np.ndarray, params: PreprocessParams) -> np.ndarray:
         image = image.copy()
     if params.destripe:
         remove_stripes(image)
+    if params.refocus:
+        image = refocused(image)
     if params.bilateral:
         smooth = cv2.bilateralFilter(
             image.astype(np.float32), 5, params.bilateral_sigma_counts, params.bilateral_sigma_px
