@@ -62,7 +62,3 @@ class Frame:
     def counts(self) -> np.ndarray:
         """The pixels, cleaned."""
         return clean(self.pixels, self.cleaning) if self.cleaning else self.pixels
-
-    def with_info(self, info: FrameInfo) -> "Frame":
-        """Unlike `replace`, it does not lose the cleaning that has been done."""
-        return Frame(info, self.counts) if "counts" in vars(self) else replace(self, info=info)

@@ -5,7 +5,7 @@ that its stages need.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -255,7 +255,14 @@ class Pipeline:
             self._fusion.reset()
             report = Report.blind(stamp_ns, Reason.FUSION_FAILED)
         self.on_stage_done("fusion")
-        return sent.get(CLEAN_FRAMES, sent[FRAMES]).with_info(sent[CONFIRMED].info), report
+        return self._last_frame(), report
+
+    def _last_frame(self) -> Frame:
+        """With all that the stages learnt of it. One that was searched need not be cleaned again."""
+        info, found = self.sent[CONFIRMED].info, self.sent.get(CANDIDATES)
+        if found and found.is_searched:
+            return Frame(info, found.counts)
+        return replace(self.sent.get(CLEAN_FRAMES, self.sent[FRAMES]), info=info)
 
     def _survived(self, stage: Stage, link: Link, handler: Callable[[Any], Any], data: Any) -> dict[Link, Any]:
         try:

@@ -31,10 +31,6 @@ def offsets_from(polyline: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, 
     return offsets, places
 
 
-def length_of(polyline: np.ndarray) -> float:
-    return float(np.hypot(*np.diff(polyline, axis=0).T).sum())
-
-
 def at_places(polyline: np.ndarray, places: np.ndarray) -> np.ndarray:
     """Points between a polyline's own, with any number of coordinates."""
     first = np.minimum(np.maximum(places.astype(int), 0), len(polyline) - 2)
