@@ -7,6 +7,7 @@ from flights import replay
 from forms import assert_reads_as_clean, compressed, grey_frames, pictures_of
 
 from thermobs_ros.core.ingest.decode import EIGHT_BIT_STEP
+from thermobs_ros.core.ingest.panels import hard_edges
 from thermobs_ros.core.status import Reason
 from thermobs_ros.io.sources import open_recording
 
@@ -126,3 +127,9 @@ def test_real_clips_are_left_alone(clip, real_data):
     pictures = pictures_of(shot.pixels for shot in open_recording(real_data / f"halmstad/IR_{clip}.mp4").shots)
     assert not any(one.notes for one in pictures)
     assert np.mean([bool(one.reasons) for one in pictures]) < 0.1
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_only_a_clear_step_within_one_pixel_is_a_hard_edge(sign):
+    rows = 128 + sign * np.array([[0, 0, 0, 40, 40, 40], [0, 0, 10, 30, 40, 40], [0, 0, 0, 7, 7, 7]])
+    assert np.argwhere(hard_edges(rows.astype(np.uint8))).tolist() == [[0, 2]]

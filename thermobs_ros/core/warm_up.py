@@ -16,6 +16,7 @@ from thermobs_ros.core.geometry.camera import Camera
 from thermobs_ros.core.geometry.lines import no_lines
 from thermobs_ros.core.ingest.colour import warm_up_colour
 from thermobs_ros.core.ingest.decode import counts_of
+from thermobs_ros.core.ingest.panels import hard_edges
 from thermobs_ros.core.ingest.repeats import typical_change
 from thermobs_ros.core.networks import LandingNetworks, Networks
 from thermobs_ros.core.params import Config
@@ -31,6 +32,7 @@ def warm_up(config: Config) -> None:
     warm_up_colour()
     counts_of(np.zeros((1, 1), np.uint8))
     typical_change(np.zeros((1, 1), np.uint8))
+    hard_edges(np.zeros((1, 1), np.uint8))
     config = deepcopy(config)
     config.temporal_filter.hits = 1
 

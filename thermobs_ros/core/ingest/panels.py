@@ -6,9 +6,11 @@ from itertools import combinations
 import cv2
 import numpy as np
 
+from thermobs_ros.core.arrays import read_only
 from thermobs_ros.core.ingest.region import Region
+from thermobs_ros.core.kernel import kernel
 
-_STEP_LEVELS, _SHARPNESS = 8, 2.5
+_STEP_LEVELS, _SHARPNESS = 7.5, 2.5
 _SHORTEST_SIDE_SHARE = 0.08  # of the height
 _LONGEST_BREAK_SHARE = 0.06  # where the two pictures happen to be alike
 _MOST_SIDES = 12
@@ -22,12 +24,21 @@ _LEAST_SHOWING_SHARE = 0.15  # of a side
 
 
 def hard_edges(levels: np.ndarray) -> np.ndarray:
-    """Non-zero where the next pixel to the right differs by a step sharper than a lens gives."""
-    steps = cv2.absdiff(levels[:, 1:], levels[:, :-1])
-    spans, steps = cv2.absdiff(levels[:, 2:], levels[:, :-2]), steps[:, 1:-1]
-    blur = cv2.add(cv2.subtract(spans[:, :-1], steps), cv2.subtract(spans[:, 1:], steps))  # how far the step runs on
-    edges = cv2.compare(cv2.addWeighted(steps, 1, blur, -_SHARPNESS, 0), _STEP_LEVELS, cv2.CMP_GE)
-    return cv2.copyMakeBorder(edges, 0, 0, 1, 2, cv2.BORDER_CONSTANT)
+    """1 where the next pixel to the right differs by a step sharper than a lens gives."""
+    return _hard_edges(read_only(levels))
+
+
+@kernel
+def _hard_edges(levels: np.ndarray) -> np.ndarray:
+    edges = np.zeros(levels.shape, np.uint8)
+    for y in range(len(levels)):
+        row, out = levels[y], edges[y, 1:]
+        for x in range(len(row) - 3):
+            a, b, c, d = np.float32(row[x]), np.float32(row[x + 1]), np.float32(row[x + 2]), np.float32(row[x + 3])
+            step = abs(c - b)
+            runs_on = max(abs(c - a), step) + max(abs(d - b), step) - step - step
+            out[x] = step - np.float32(_SHARPNESS) * runs_on >= np.float32(_STEP_LEVELS)
+    return edges
 
 
 def find_panels(before: np.ndarray, after: np.ndarray) -> list[Region]:
@@ -61,7 +72,7 @@ def still_shows(panel: Region, levels: np.ndarray) -> bool:
 def _sides(edges: np.ndarray) -> list[tuple[int, int, int]]:
     """The first column after each long upright edge, with its top and bottom. From left to right."""
     shortest, sides = _SHORTEST_SIDE_SHARE * len(edges), []
-    lengths = cv2.reduce(edges, 0, cv2.REDUCE_SUM, dtype=cv2.CV_32S)[0] // 255
+    lengths = cv2.reduce(edges, 0, cv2.REDUCE_SUM, dtype=cv2.CV_32S)[0]
     for x in np.argsort(-lengths)[: min(np.count_nonzero(lengths >= shortest), _MOST_SIDES)].tolist():
         rows = np.flatnonzero(edges[:, x])
         for run in np.split(rows, np.flatnonzero(np.diff(rows) > _LONGEST_BREAK_SHARE * len(edges)) + 1):
