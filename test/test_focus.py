@@ -53,6 +53,11 @@ def test_a_sloping_horizon_is_not_taken_for_blur():
     assert is_left_alone(noisy(8000 + 1500 * np.tanh(y - 128 - 0.1 * (x - 160))))
 
 
+def test_a_hot_thing_that_blooms_is_not_taken_for_blur():
+    y, x = np.indices((256, 320))
+    assert is_left_alone(noisy(street(0.6) + 40_000 * np.exp(-((x - 40) ** 2 + (y - 40) ** 2) / 50)))
+
+
 def test_a_blurred_pole_regains_contrast_and_narrows():
     plain, sharpened = (pole_in(street(2.0), params) for params in (PLAIN, Config().preprocess))
     assert sharpened[CONTRAST] > 1.5 * plain[CONTRAST]
