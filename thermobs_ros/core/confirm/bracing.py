@@ -33,13 +33,13 @@ def are_braced(counts: np.ndarray, turn: complex, left: np.ndarray, right: np.nd
         pitch_px = (end - start - 2 * margin_px) / (_INSIDE - 1)
         for column in range(_INSIDE):
             x = start + margin_px + column * pitch_px
-            levels[row, _OUTSIDE + column] = sign * _level_at(counts, complex(x, y) * turn)
+            levels[row, _OUTSIDE + column] = sign * level_at(counts, complex(x, y) * turn)
         for column in range(_OUTSIDE):
             beyond_px = leg_px + 1.5 + column * max(pitch_px, 1.0)
-            levels[row, _OUTSIDE - 1 - column] = sign * _level_at(counts, complex(start - beyond_px, y) * turn)
-            levels[row, _OUTSIDE + _INSIDE + column] = sign * _level_at(counts, complex(end + beyond_px, y) * turn)
-        legs[row, 0] = sign * _level_at(counts, complex(start, y) * turn)
-        legs[row, 1] = sign * _level_at(counts, complex(end, y) * turn)
+            levels[row, _OUTSIDE - 1 - column] = sign * level_at(counts, complex(start - beyond_px, y) * turn)
+            levels[row, _OUTSIDE + _INSIDE + column] = sign * level_at(counts, complex(end + beyond_px, y) * turn)
+        legs[row, 0] = sign * level_at(counts, complex(start, y) * turn)
+        legs[row, 1] = sign * level_at(counts, complex(end, y) * turn)
     bands = _BRACED_BANDS - are_listed
     return (
         _filled_bands(levels, legs) >= bands
@@ -48,7 +48,7 @@ def are_braced(counts: np.ndarray, turn: complex, left: np.ndarray, right: np.nd
 
 
 @kernel
-def _level_at(counts: np.ndarray, point: complex) -> float:
+def level_at(counts: np.ndarray, point: complex) -> float:
     x, y = min(max(point.real, 0.0), counts.shape[1] - 1.001), min(max(point.imag, 0.0), counts.shape[0] - 1.001)
     column, row = int(x), int(y)
     upper = counts[row, column] * (column + 1 - x) + counts[row, column + 1] * (x - column)

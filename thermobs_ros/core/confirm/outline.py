@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from thermobs_ros.core.confirm.axis import axis_of
 from thermobs_ros.core.confirm.body import body_of
 from thermobs_ros.core.confirm.cover import ON_HEAD, ON_MESH, TIP_CELLS, are_covered
 from thermobs_ros.core.confirm.head import head_of, stands_alone
 from thermobs_ros.core.confirm.mesh import Mesh
 from thermobs_ros.core.confirm.mesh_body import BASE, LEFT, RIGHT, TOP, boxes_of, sides_of
-from thermobs_ros.core.confirm.refining import centre_on_stem, true_top
+from thermobs_ros.core.confirm.refining import true_top
 from thermobs_ros.core.confirm.relief import BLUR_CELLS, in_cells, is_on_body, level_rows, relief_of, window_of
 from thermobs_ros.core.geometry.lines import BASE_X, BASE_Y, CONTRAST, TOP_X, TOP_Y, WIDTH, rolled, x_at
 from thermobs_ros.core.kernel import inner_kernel
@@ -78,6 +79,7 @@ def outline_of_mesh(counts: np.ndarray, mesh: Mesh, lines: np.ndarray, lean_rad:
 def _outline(
     counts: np.ndarray, turn: complex, sides: np.ndarray, is_lattice: bool, boxes: np.ndarray, others: np.ndarray
 ) -> Outline | None:
+    sides[:, [TOP_X, BASE_X]] += axis_of(counts, turn, sides, is_lattice)
     top_y, base_y = sides[0, [TOP_Y, BASE_Y]].tolist()
     step_px = max((base_y - top_y) / _BODY_ROWS, 1.0)
     length, middle_x = (base_y - top_y) / step_px, float(sides[0, TOP_X] + sides[1, TOP_X]) / 2
@@ -94,8 +96,6 @@ def _outline(
     top, parts = float(sides[0, TOP_Y]), np.zeros(relief.shape, np.uint8)
     if row >= 0:
         parts[: len(head)] = head
-        if not is_lattice and _reach(parts, sides) > _LEAST_ARM * length:
-            centre_on_stem(relief, sides)
         sign = float(np.sign(sides[0, CONTRAST])) * (1 if row > turn_row else -1)
         background = float(window[row, column] - sign * relief[row, column])
         top = true_top(counts, origin, step, complex(column, row), sign, background, threshold)
