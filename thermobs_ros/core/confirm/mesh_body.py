@@ -4,15 +4,13 @@ import numpy as np
 
 from thermobs_ros.core.arrays import median_of
 from thermobs_ros.core.confirm.line_fit import fitted_line
-from thermobs_ros.core.confirm.openings import AREA, DEPTH, X, Y, reach_px
-from thermobs_ros.core.geometry.lines import BASE_X, BASE_Y, CONTRAST, LINE_FIELDS, STRENGTH, TOP_X, TOP_Y, WIDTH, x_at
+from thermobs_ros.core.confirm.openings import AREA, X, Y, reach_px
+from thermobs_ros.core.geometry.lines import BASE_X, BASE_Y, CONTRAST, LINE_FIELDS, TOP_X, TOP_Y, WIDTH, x_at
 from thermobs_ros.core.kernel import inner_kernel, kernel
 
 LEFT, TOP, RIGHT, BASE = range(4)  # of a box
 _MEMBER_PX, _MEMBER_PER_SIZE = 1.5, 0.25  # round an opening; the second is of the root of its area
-_LEAST_ALONG, _LEAST_STRENGTH = 0.3, 6.0  # a leg runs among the openings for this share of its length
-_LEAST_CONTRAST = 0.6  # of the openings' depth
-_LEVELS, _BINS, _SAMPLES = 24, 32, 16
+_LEVELS, _BINS = 24, 32
 _NEAR_AXIS = 0.1  # of a level's width
 _LIKELY_LEAN = 0.12  # a lean that counts as much against the axis as one level that it misses
 
@@ -36,10 +34,8 @@ def _member_px(opening: np.ndarray) -> float:
 
 
 @kernel
-def sides_of(openings: np.ndarray, boxes: np.ndarray, lines: np.ndarray) -> np.ndarray:
+def sides_of(boxes: np.ndarray, legs: np.ndarray, depth_counts: float) -> np.ndarray:
     """As in `body_of`. Arms and jibs widen only a few levels, so they move neither side."""
-    depth_counts = median_of(openings[:, DEPTH].copy())
-    legs = lines[np.array([_is_leg(line, boxes, depth_counts) for line in lines], np.bool_)]
     top, base = boxes[:, TOP].min(), boxes[:, BASE].max()
     for leg in legs:
         top, base = min(top, leg[TOP_Y]), max(base, leg[BASE_Y])
@@ -53,21 +49,6 @@ def sides_of(openings: np.ndarray, boxes: np.ndarray, lines: np.ndarray) -> np.n
         side[TOP_X], side[BASE_X] = middle_x + outwards * upper, middle_x + run + outwards * lower
         side[TOP_Y], side[BASE_Y], side[WIDTH], side[CONTRAST] = top, base, 1, depth_counts
     return sides
-
-
-@inner_kernel
-def _is_leg(line: np.ndarray, boxes: np.ndarray, depth_counts: float) -> bool:
-    if line[CONTRAST] / depth_counts < _LEAST_CONTRAST or line[STRENGTH] < _LEAST_STRENGTH:
-        return False
-    count = 0
-    for sample in range(_SAMPLES):
-        y = line[TOP_Y] + (line[BASE_Y] - line[TOP_Y]) * (sample + 0.5) / _SAMPLES
-        x = x_at(line, y)
-        for box in boxes:
-            if box[LEFT] < x < box[RIGHT] and box[TOP] < y < box[BASE]:
-                count += 1
-                break
-    return count >= _LEAST_ALONG * _SAMPLES
 
 
 @inner_kernel

@@ -12,8 +12,10 @@ from thermobs_ros.core.confirm.cover import ON_HEAD, ON_MESH, TIP_CELLS, are_cov
 from thermobs_ros.core.confirm.head import head_of, stands_alone
 from thermobs_ros.core.confirm.mesh import Mesh
 from thermobs_ros.core.confirm.mesh_body import BASE, LEFT, RIGHT, TOP, boxes_of, sides_of
+from thermobs_ros.core.confirm.openings import DEPTH
 from thermobs_ros.core.confirm.refining import true_top
 from thermobs_ros.core.confirm.relief import BLUR_CELLS, in_cells, is_on_body, level_rows, relief_of, window_of
+from thermobs_ros.core.confirm.towers import towers_of
 from thermobs_ros.core.geometry.lines import BASE_X, BASE_Y, CONTRAST, TOP_X, TOP_Y, WIDTH, rolled, x_at
 from thermobs_ros.core.kernel import inner_kernel
 
@@ -65,15 +67,14 @@ def outline_of(
     return _outline(counts, turn, sides, is_lattice, _NO_BOXES, others)
 
 
-def outline_of_mesh(counts: np.ndarray, mesh: Mesh, lines: np.ndarray, lean_rad: float) -> Outline | None:
-    """None if it is no tower. `lines` are the frame's."""
-    turn = cmath.exp(-1j * lean_rad)
-    boxes = boxes_of(mesh.openings, turn)
-    sides = sides_of(mesh.openings, boxes, rolled(lines, lean_rad))
-    width_px = boxes[:, RIGHT].max() - boxes[:, LEFT].min()
-    if sides[0, BASE_Y] - sides[0, TOP_Y] < max(_SHORTEST_MESH_PX, _FLATTEST_MESH * width_px):
-        return None
-    return _outline(counts, turn, sides, True, boxes, lines)
+def outlines_of_mesh(counts: np.ndarray, mesh: Mesh, lines: np.ndarray, lean_rad: float) -> list[Outline]:
+    """One for each of its towers. `lines` are the frame's."""
+    turn, depth_counts, outlines = cmath.exp(-1j * lean_rad), float(np.median(mesh.openings[:, DEPTH])), []
+    for boxes, legs in towers_of(boxes_of(mesh.openings, turn), rolled(lines, lean_rad), depth_counts):
+        sides, width_px = sides_of(boxes, legs, depth_counts), boxes[:, RIGHT].max() - boxes[:, LEFT].min()
+        if sides[0, BASE_Y] - sides[0, TOP_Y] >= max(_SHORTEST_MESH_PX, _FLATTEST_MESH * width_px):
+            outlines.append(_outline(counts, turn, sides, True, boxes, lines))
+    return [one for one in outlines if one]
 
 
 def _outline(

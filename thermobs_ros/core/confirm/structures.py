@@ -11,7 +11,7 @@ from thermobs_ros.core.confirm.carrying import carry
 from thermobs_ros.core.confirm.gathering import Gathering
 from thermobs_ros.core.confirm.mesh import meshes_in
 from thermobs_ros.core.confirm.naming import Name
-from thermobs_ros.core.confirm.outline import outline_of_mesh
+from thermobs_ros.core.confirm.outline import outlines_of_mesh
 from thermobs_ros.core.confirm.structure import Structure
 from thermobs_ros.core.data import Tracks
 from thermobs_ros.core.ego.state import Ego, lens_of
@@ -60,7 +60,7 @@ class Structures:
         """Search the whole frame for meshes."""
         now_s = self._survey_s = tracks.info.time_s
         for mesh in meshes_in(tracks.counts, tracks.info.quantum_counts, self._columns):
-            if new := outline_of_mesh(tracks.counts, mesh, tracks.lines[~tracks.is_coasting], lean_rad):
+            for new in outlines_of_mesh(tracks.counts, mesh, tracks.lines[~tracks.is_coasting], lean_rad):
                 old = next((one for one in self._structures if one.outline.holds(new) or new.holds(one.outline)), None)
                 if old is None:
                     self._structures.append(Structure(new, now_s, mesh.evidence))

@@ -1,0 +1,85 @@
+"""The towers that carry a `mesh`. Jibs and arms overlap, so one mesh may span a row of cranes. Their feet part them.
+
+Boxes and lines are `rolled` upright.
+"""
+
+import numpy as np
+
+from thermobs_ros.core.confirm.mesh_body import BASE, LEFT, RIGHT, TOP
+from thermobs_ros.core.geometry.lines import BASE_X, BASE_Y, CONTRAST, STRENGTH, TOP_X, TOP_Y, WIDTH, x_at
+from thermobs_ros.core.kernel import inner_kernel, kernel
+
+_LEAST_ALONG, _SAMPLES = 0.3, 16  # a leg runs among the openings for this share of its length
+_LEAST_STRENGTH, _LEAST_CONTRAST = 6.0, 0.6  # the second is of the openings' depth
+_LEAST_LIKENESS = 0.5  # the contrast of a leg under the mesh, over that of those in it
+_JOINT = 0.3  # of the length of such a leg, between its top and what it carries
+# The rest are shares of the height of the whole.
+_FEET = 0.25  # the lowest part
+_WIDEST_STANCE, _LEAST_GAP = 0.5, 0.08
+
+
+def towers_of(boxes: np.ndarray, lines: np.ndarray, depth_counts: float) -> list[tuple[np.ndarray, np.ndarray]]:
+    """The boxes and the legs of each, from left to right."""
+    legs = lines[_are_legs(lines, boxes, depth_counts)]
+    top = min(boxes[:, TOP].min(), legs[:, TOP_Y].min(initial=np.inf))
+    base = max(boxes[:, BASE].max(), legs[:, BASE_Y].max(initial=-np.inf))
+    knee = base - _FEET * (base - top)
+    low = legs[legs[:, BASE_Y] > knee]
+    feet = np.concatenate(
+        [boxes[boxes[:, BASE] > knee][:, [LEFT, RIGHT]], low[:, [BASE_X]] + low[:, [WIDTH]] * [-0.5, 0.5]]
+    )
+    borders = _borders(feet[np.argsort(feet[:, 0])], base - top)
+    box_owners, leg_owners = np.searchsorted(borders, boxes[:, [LEFT, RIGHT]].mean(1)), np.searchsorted(borders, legs[:, BASE_X])
+    return [(boxes[box_owners == one], legs[leg_owners == one]) for one in np.unique(box_owners)]
+
+
+def _borders(feet: np.ndarray, height_px: float) -> list[float]:
+    """The columns between towers. Feet, sorted by their left ends, that stand too wide for one part at their widest gap."""
+    rights = np.maximum.accumulate(feet[:, 1])
+    gaps_px = feet[1:, 0] - rights[:-1]
+    if rights[-1] - feet[0, 0] < _WIDEST_STANCE * height_px or gaps_px.max(initial=0) < _LEAST_GAP * height_px:
+        return []
+    at = int(gaps_px.argmax()) + 1
+    return [*_borders(feet[:at], height_px), feet[at, 0] - gaps_px[at - 1] / 2, *_borders(feet[at:], height_px)]
+
+
+@kernel
+def _are_legs(lines: np.ndarray, boxes: np.ndarray, depth_counts: float) -> np.ndarray:
+    """Those that run through the mesh, and like ones that stand under it or under them, as a portal's do."""
+    is_plain = (lines[:, CONTRAST] / depth_counts > _LEAST_CONTRAST) & (lines[:, STRENGTH] > _LEAST_STRENGTH)
+    is_leg, contrast, rows = np.zeros(len(lines), np.bool_), 0.0, 0.0
+    for index, line in enumerate(lines):
+        if is_plain[index] and _runs_through(line, boxes):
+            own_rows = line[BASE_Y] - line[TOP_Y]
+            is_leg[index], contrast, rows = True, contrast + own_rows * abs(line[CONTRAST]), rows + own_rows
+    inner = lines[is_leg]
+    for index, line in enumerate(lines):
+        if is_plain[index] and abs(line[CONTRAST]) * rows >= _LEAST_LIKENESS * contrast:
+            is_leg[index] |= _carries(line, boxes, inner)
+    return is_leg
+
+
+@inner_kernel
+def _runs_through(line: np.ndarray, boxes: np.ndarray) -> bool:
+    count = 0
+    for sample in range(_SAMPLES):
+        y = line[TOP_Y] + (line[BASE_Y] - line[TOP_Y]) * (sample + 0.5) / _SAMPLES
+        count += _is_in_any(x_at(line, y), y, boxes, 0.0)
+    return count >= _LEAST_ALONG * _SAMPLES
+
+
+@inner_kernel
+def _carries(line: np.ndarray, boxes: np.ndarray, legs: np.ndarray) -> bool:
+    x, y, joint_px = line[TOP_X], line[TOP_Y], _JOINT * (line[BASE_Y] - line[TOP_Y])
+    for leg in legs:
+        if leg[TOP_Y] < y < leg[BASE_Y] + joint_px and abs(x - x_at(leg, y)) < leg[WIDTH] + line[WIDTH]:
+            return True
+    return _is_in_any(x, y, boxes, joint_px)
+
+
+@inner_kernel
+def _is_in_any(x: float, y: float, boxes: np.ndarray, below_px: float) -> bool:
+    for box in boxes:
+        if box[LEFT] < x < box[RIGHT] and box[TOP] < y < box[BASE] + below_px:
+            return True
+    return False
