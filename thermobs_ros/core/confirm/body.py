@@ -24,9 +24,9 @@ from thermobs_ros.core.kernel import kernel
 _MOST_LEGS, _MOST_TESTS = 10, 12
 _SHORTEST_PX = 18.0
 _LEAST_SHARED = 0.4  # of the longer line's rows
-_NARROWEST_PX, _WIDEST = 4.5, 0.4  # from leg to leg; the second is of the shared rows
+_NARROWEST_PX, _WIDEST = 4.5, 0.4  # from leg to leg: at their feet; half way up, of the shared rows
 _MOST_SPLAY, _MOST_OVERHANG = 0.6, 0.08  # the difference of two legs' leans
-_MOST_CONTRAST_RATIO, _MOST_OPPOSED_RATIO, _MOST_WIDTH_RATIO = 2.5, 1.4, 2.2
+_MOST_CONTRAST_RATIO, _MOST_OPPOSED_RATIO, _MOST_WIDTH_RATIO = 2.5, 1.4, 2.5
 _LEAST_TAPER, _TAPER_NOISE_PX = 0.35, 3.0  # by how much the gap widens downwards; the first is a share of it
 _MOST_LEAN, _MOST_SKEW = 0.06, 0.25  # of their axis; the second is a share of their splay
 _LEVELS = 24  # heights at which the body's sides are taken
@@ -83,10 +83,12 @@ def _possible_legs(line: np.ndarray, others: np.ndarray, is_listed: np.ndarray) 
 def _may_pair(left: np.ndarray, right: np.ndarray) -> bool:
     gap_px, shared_rows = separation(left, right)
     longer = max(left[BASE_Y] - left[TOP_Y], right[BASE_Y] - right[TOP_Y])
+    splay = lean_of(right) - lean_of(left)
     return (
         shared_rows > max(_SHORTEST_PX, _LEAST_SHARED * longer)
-        and max(_NARROWEST_PX, 0.75 * (left[WIDTH] + right[WIDTH])) < gap_px < _WIDEST * shared_rows
-        and -_MOST_OVERHANG < lean_of(right) - lean_of(left) < min(_MOST_SPLAY, 2.4 * gap_px / shared_rows)
+        and max(_NARROWEST_PX, 0.75 * (left[WIDTH] + right[WIDTH])) < gap_px + max(splay, 0) * shared_rows / 2
+        and gap_px < _WIDEST * shared_rows
+        and -_MOST_OVERHANG < splay < _MOST_SPLAY
         and 1 / _MOST_CONTRAST_RATIO < left[CONTRAST] / right[CONTRAST] < _MOST_CONTRAST_RATIO
         and 1 / _MOST_WIDTH_RATIO < left[WIDTH] / right[WIDTH] < _MOST_WIDTH_RATIO
     )

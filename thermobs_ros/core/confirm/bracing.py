@@ -6,12 +6,13 @@ kerbs and the horizon run on. Lines are `rolled` upright, and `turn` takes x + i
 
 import numpy as np
 
-from thermobs_ros.core.geometry.lines import BASE_Y, CONTRAST, TOP_Y, WIDTH, x_at
+from thermobs_ros.core.geometry.lines import BASE_Y, CONTRAST, TOP_Y, WIDTH, lean_of, x_at
 from thermobs_ros.core.kernel import kernel
 
 _INSIDE, _OUTSIDE = 12, 3  # columns of samples between the legs, and beyond each
 _COLUMNS = _INSIDE + 2 * _OUTSIDE
-_MOST_ROWS = 128
+_FEWEST_ROWS, _MOST_ROWS = 18, 128
+_NARROWEST_PX = 4.5
 _FLANK_ROWS = 6
 _LEAST_CROSSING, _LEAST_MEAN_RIDGE = 1.5, 0.02  # times what is beyond the legs, and besides of their contrast
 _LEAST_FILLING = 0.25  # of the legs' height over the background
@@ -21,6 +22,10 @@ _BRACED_BANDS, _BANDS = 4, 6  # one fewer will do for two lines that are listed
 @kernel
 def are_braced(counts: np.ndarray, turn: complex, left: np.ndarray, right: np.ndarray, are_listed: bool) -> bool:
     first, last = max(left[TOP_Y], right[TOP_Y]), min(left[BASE_Y], right[BASE_Y])
+    splay = max(lean_of(right) - lean_of(left), 1e-3)
+    first = max(first, last - (x_at(right, last) - x_at(left, last) - _NARROWEST_PX) / splay)  # below where they meet
+    if last - first < _FEWEST_ROWS:
+        return False
     leg_px, contrast = min(left[WIDTH], right[WIDTH]), min(abs(left[CONTRAST]), abs(right[CONTRAST]))
     step_px = max(1.0, (last - first) / _MOST_ROWS, leg_px / 4)
     rows = int((last - first) / step_px)
