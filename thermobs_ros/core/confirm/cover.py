@@ -3,17 +3,16 @@
 import numpy as np
 
 from thermobs_ros.core.confirm.head import stands_alone
-from thermobs_ros.core.confirm.relief import BLUR_CELLS, breadth_of, in_cells, is_on_body
-from thermobs_ros.core.geometry.lines import BASE_X, BASE_Y, CONTRAST, TOP_X, TOP_Y, WIDTH, separation, x_at
+from thermobs_ros.core.confirm.jib import may_hang
+from thermobs_ros.core.confirm.relief import BLUR_CELLS, in_cells, is_on_body
+from thermobs_ros.core.geometry.lines import BASE_X, BASE_Y, CONTRAST, TOP_X, TOP_Y, separation, x_at
 from thermobs_ros.core.kernel import inner_kernel, kernel
 
 ON_HEAD, ON_MESH = 1, 2  # what a cell of `parts` may be, besides 0
 TIP_CELLS = 4  # a mesh ends short of an arm's tip, and of a peak
 _LEAST_COVER, _SAMPLES = 0.6, 10
-_STOUTEST_HANGER = 0.4  # of the body's breadth
 # The rest are shares of the body's length.
 _WIDEST_GAP = 0.3  # between an end of the body and a line that continues it
-_LONGEST_HANGER, _CLEAR_OF_GROUND = 0.8, 0.05
 _SHORTEST_LEG, _LONGEST_LEG, _ON_GROUND = 0.25, 0.75, 0.1
 
 
@@ -33,7 +32,7 @@ def _is_joined_on(line: np.ndarray, sides: np.ndarray, parts: np.ndarray) -> boo
     tall, clear = (line[BASE_Y] - line[TOP_Y]) / length, (sides[0, BASE_Y] - line[BASE_Y]) / length
     if line[CONTRAST] * sides[0, CONTRAST] < 0:
         return False
-    if clear > _CLEAR_OF_GROUND and tall < _LONGEST_HANGER and line[WIDTH] < _STOUTEST_HANGER * breadth_of(sides):
+    if may_hang(line, sides):
         return _top_touches(line, parts)
     is_leg = abs(clear) < _ON_GROUND and _SHORTEST_LEG < tall < _LONGEST_LEG
     return is_leg and not is_on_body(line[TOP_X], line[TOP_Y], sides, TIP_CELLS) and _top_touches(line, parts)

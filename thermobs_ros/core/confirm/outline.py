@@ -10,6 +10,7 @@ from thermobs_ros.core.confirm.axis import axis_of
 from thermobs_ros.core.confirm.body import body_of
 from thermobs_ros.core.confirm.cover import ON_HEAD, ON_MESH, TIP_CELLS, are_covered
 from thermobs_ros.core.confirm.head import head_of, stands_alone
+from thermobs_ros.core.confirm.jib import mark_jibs
 from thermobs_ros.core.confirm.mesh import Mesh
 from thermobs_ros.core.confirm.mesh_body import BASE, LEFT, RIGHT, TOP, boxes_of, sides_of
 from thermobs_ros.core.confirm.openings import DEPTH
@@ -90,13 +91,15 @@ def _outline(
     window, is_in_view = window_of(counts, origin, step, above + round(length) + 1, 2 * beside + 1)
     relief, turn_row = relief_of(window, sides)
     clutter = level_rows(relief, is_in_view, sides)
-    _erase_neighbours(relief, sides, in_cells(others, origin, step))
+    others, parts = in_cells(others, origin, step), np.zeros(relief.shape, np.uint8)
+    has_jib = mark_jibs(relief, sides, others, parts)
+    _erase_neighbours(relief, sides, others)
     head, reached, row, column, threshold = head_of(relief, clutter, is_in_view, sides, turn_row)
-    if row < 0 and not is_lattice:
+    if row < 0 and not (is_lattice or has_jib):
         return None
-    top, parts = float(sides[0, TOP_Y]), np.zeros(relief.shape, np.uint8)
+    top = float(sides[0, TOP_Y])
     if row >= 0:
-        parts[: len(head)] = head
+        parts[: len(head)] |= head
         sign = float(np.sign(sides[0, CONTRAST])) * (1 if row > turn_row else -1)
         background = float(window[row, column] - sign * relief[row, column])
         top = true_top(counts, origin, step, complex(column, row), sign, background, threshold)
