@@ -9,7 +9,7 @@ from thermobs_ros.core.confirm.relief import breadth_of, cells_across
 from thermobs_ros.core.geometry.lines import BASE_Y, CONTRAST, TOP_X, TOP_Y, WIDTH, lean_of, x_at
 from thermobs_ros.core.kernel import inner_kernel
 
-_STOUTEST, _HEAVIEST = 0.4, 0.1  # of the body's breadth; of its contrast summed over its area
+_HEAVIEST = 0.1  # of the body's contrast, summed over its area
 _PLUMB = 0.15
 _SAMPLES, _MOST_GAPS = 20, 1
 _TIP_CELLS, _FLANK_CELLS = 3, 3
@@ -26,7 +26,7 @@ def may_hang(line: np.ndarray, sides: np.ndarray) -> bool:
     tall, clear = (line[BASE_Y] - line[TOP_Y]) / length, (sides[0, BASE_Y] - line[BASE_Y]) / length
     stout = line[WIDTH] / breadth_of(sides)
     is_light = 0 < tall * stout * line[CONTRAST] / sides[0, CONTRAST] < _HEAVIEST
-    return is_light and stout < _STOUTEST and tall < _LONGEST and clear > _CLEAR_OF_GROUND
+    return is_light and tall < _LONGEST and clear > _CLEAR_OF_GROUND
 
 
 @inner_kernel
