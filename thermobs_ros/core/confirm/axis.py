@@ -14,6 +14,7 @@ _LEVELS, _MOST_COLUMNS = 32, 96  # of samples
 _SWAY_PX, _SWAY_PER_LENGTH = 2.0, 0.04  # how far the axis may lie outside the body, besides by its lean
 _EDGE_PX, _EDGE_PER_BREADTH = 2.0, 0.15  # how far the body's true edges may lie outside its sides
 _TOP_WEIGHT = 0.25  # of the highest level, against one more for the lowest: a boom leans and its tower does not
+_LEAST_SHARE = 0.55  # of what each level offers at best. With less, it has no straight axis, and stays as it is.
 _FURTHEST_COST = 0.15  # the share of its symmetry that an axis at the end of the search loses
 
 
@@ -70,7 +71,8 @@ def _most_symmetric(symmetries: np.ndarray) -> tuple[int, int]:
     usual = median_of(peaks.copy())
     for level in range(_LEVELS):
         symmetries[level] *= (_TOP_WEIGHT + level / _LEVELS) / max(peaks[level], usual, 1e-3)
-    most, best, totals = 0.0, (places // 2, places // 2), np.empty(places, np.float32)
+    most = _LEAST_SHARE * sum([level.max() for level in symmetries])
+    best, totals = (places // 2, places // 2), np.empty(places, np.float32)
     for run in range(1 - places, places):
         first, count = max(-run, 0), places - abs(run)
         totals[:] = 0

@@ -9,7 +9,7 @@ from thermobs_ros.core.confirm.relief import breadth_of, cells_across
 from thermobs_ros.core.geometry.lines import BASE_Y, CONTRAST, TOP_X, TOP_Y, WIDTH, lean_of, x_at
 from thermobs_ros.core.kernel import inner_kernel
 
-_HEAVIEST = 0.1  # of the body's contrast, summed over its area
+_STOUTEST, _HEAVIEST = 0.4, 0.1  # of a lattice's breadth; of a stem's contrast, summed over its area
 _PLUMB = 0.15
 _SAMPLES, _MOST_GAPS = 20, 1
 _TIP_CELLS, _FLANK_CELLS = 3, 3
@@ -23,10 +23,10 @@ _LOWEST_TIP, _LOWEST_ROOT, _SHORTEST_JIB = 0.3, 0.5, 0.15
 def may_hang(line: np.ndarray, sides: np.ndarray) -> bool:
     """Whether it is light and ends in the air, as an insulator or a hoist does."""
     length = sides[0, BASE_Y] - sides[0, TOP_Y]
-    tall, clear = (line[BASE_Y] - line[TOP_Y]) / length, (sides[0, BASE_Y] - line[BASE_Y]) / length
-    stout = line[WIDTH] / breadth_of(sides)
-    is_light = 0 < tall * stout * line[CONTRAST] / sides[0, CONTRAST] < _HEAVIEST
-    return is_light and tall < _LONGEST and clear > _CLEAR_OF_GROUND
+    tall = (line[BASE_Y] - max(line[TOP_Y], sides[0, TOP_Y])) / length
+    stout, plain = line[WIDTH] / breadth_of(sides), line[CONTRAST] / sides[0, CONTRAST]
+    is_light = stout < _STOUTEST if breadth_of(sides) > sides[0, WIDTH] else tall * stout * plain < _HEAVIEST
+    return is_light and plain > 0 and tall < _LONGEST and sides[0, BASE_Y] - line[BASE_Y] > _CLEAR_OF_GROUND * length
 
 
 @inner_kernel

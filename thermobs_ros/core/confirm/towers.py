@@ -14,8 +14,8 @@ _LEAST_STRENGTH, _LEAST_CONTRAST = 6.0, 0.6  # the second is of the openings' de
 _LEAST_LIKENESS = 0.5  # the contrast of a leg under the mesh, over that of those in it
 _JOINT = 0.3  # of the length of such a leg, between its top and what it carries
 # The rest are shares of the height of the whole.
-_FEET = 0.25  # the lowest part
-_WIDEST_STANCE, _LEAST_GAP = 0.5, 0.08
+_FEET = 0.2  # a leg or an opening that reaches so near the base is a foot
+_WIDEST_STANCE, _LEAST_GAP = 0.35, 0.08
 
 
 def towers_of(boxes: np.ndarray, lines: np.ndarray, depth_counts: float) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -23,11 +23,9 @@ def towers_of(boxes: np.ndarray, lines: np.ndarray, depth_counts: float) -> list
     legs = lines[_are_legs(lines, boxes, depth_counts)]
     top = min(boxes[:, TOP].min(), legs[:, TOP_Y].min(initial=np.inf))
     base = max(boxes[:, BASE].max(), legs[:, BASE_Y].max(initial=-np.inf))
-    knee = base - _FEET * (base - top)
-    low = legs[legs[:, BASE_Y] > knee]
-    feet = np.concatenate(
-        [boxes[boxes[:, BASE] > knee][:, [LEFT, RIGHT]], low[:, [BASE_X]] + low[:, [WIDTH]] * [-0.5, 0.5]]
-    )
+    ankle = base - _FEET * (base - top)
+    low_legs, low_boxes = legs[legs[:, BASE_Y] >= ankle], boxes[boxes[:, BASE] >= ankle]
+    feet = np.concatenate([low_boxes[:, [LEFT, RIGHT]], low_legs[:, [BASE_X]] + low_legs[:, [WIDTH]] * [-0.5, 0.5]])
     borders = _borders(feet[np.argsort(feet[:, 0])], base - top)
     box_owners, leg_owners = np.searchsorted(borders, boxes[:, [LEFT, RIGHT]].mean(1)), np.searchsorted(borders, legs[:, BASE_X])
     return [(boxes[box_owners == one], legs[leg_owners == one]) for one in np.unique(box_owners)]
@@ -45,16 +43,19 @@ def _borders(feet: np.ndarray, height_px: float) -> list[float]:
 
 @kernel
 def _are_legs(lines: np.ndarray, boxes: np.ndarray, depth_counts: float) -> np.ndarray:
-    """Those that run through the mesh, and like ones that stand under it or under them, as a portal's do."""
+    """Those that run through the mesh, and like ones that stand under it or under them, as a portal's do.
+
+    What ends above the foot of the mesh only hangs from it.
+    """
     is_plain = (lines[:, CONTRAST] / depth_counts > _LEAST_CONTRAST) & (lines[:, STRENGTH] > _LEAST_STRENGTH)
     is_leg, contrast, rows = np.zeros(len(lines), np.bool_), 0.0, 0.0
     for index, line in enumerate(lines):
         if is_plain[index] and _runs_through(line, boxes):
             own_rows = line[BASE_Y] - line[TOP_Y]
             is_leg[index], contrast, rows = True, contrast + own_rows * abs(line[CONTRAST]), rows + own_rows
-    inner = lines[is_leg]
+    inner, mesh_base = lines[is_leg], boxes[:, BASE].max()
     for index, line in enumerate(lines):
-        if is_plain[index] and abs(line[CONTRAST]) * rows >= _LEAST_LIKENESS * contrast:
+        if is_plain[index] and line[BASE_Y] > mesh_base and abs(line[CONTRAST]) * rows >= _LEAST_LIKENESS * contrast:
             is_leg[index] |= _carries(line, boxes, inner)
     return is_leg
 
