@@ -71,9 +71,21 @@ class Gathering:
             self.wholes[leader] = structure
             best = min(parts, key=lambda one: (are_apart(structure.depth, self.depths[one]), self.depths[one, 1]))
             structure.depth = self.depths[leader] = self.depths[best].copy()
-            if outline.is_lattice or outline.length_px > _LEAST_LENGTH * _length_px(self.lines[leader]):
-                self.lines[leader, : WIDTH + 1] = outline.whole[: WIDTH + 1]
+            _take_outline(self.lines[leader], outline.whole, outline.is_lattice)
         return host is None
+
+
+@inner_kernel
+def _take_outline(line: np.ndarray, whole: np.ndarray, is_lattice: bool) -> None:
+    """In place. The outline of only a piece of the line is drawn out along its own axis, to the line's ends."""
+    top, first, last = complex(whole[TOP_X], whole[TOP_Y]), 0.0, 1.0
+    down = complex(whole[BASE_X], whole[BASE_Y]) - top
+    if not is_lattice and abs(down) < _LEAST_LENGTH * _length_px(line):
+        first = min(((complex(line[TOP_X], line[TOP_Y]) - top) / down).real, first)
+        last = max(((complex(line[BASE_X], line[BASE_Y]) - top) / down).real, last)
+    top, base = top + first * down, top + last * down
+    line[TOP_X], line[TOP_Y], line[BASE_X], line[BASE_Y] = top.real, top.imag, base.real, base.imag
+    line[WIDTH] = whole[WIDTH]
 
 
 @inner_kernel

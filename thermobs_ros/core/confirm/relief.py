@@ -16,6 +16,7 @@ _WIDEST_OPENING = 15  # a broader body is an open frame
 _CLEAR_OF_ARMS = 0.35  # of the body's length, to each side. Further out, a row shows its background.
 _FINEST_STEP_PX, _BITS = 1.4, 16  # the second is of the fraction in a fixed-point coordinate
 _FLANK_CELLS = 3
+_ARM_CELLS = 8  # a background that lasts for fewer rows is only an arm
 _FURTHEST_TURN = 0.7  # of the body's length, above its top
 _LEAST_TURNED, _OVER_JITTER = 0.2, 4.0  # of the body's own contrast; times the change from row to row beside it
 
@@ -119,7 +120,8 @@ def _turn_row(window: np.ndarray, sides: np.ndarray) -> int:
     for row in range(start, highest + 1, -1):
         turned = -max(excesses[row], excesses[row - 1])
         jitter = jitters[max(row - 3, highest) : row + 3].mean()
-        if turned > max(_LEAST_TURNED * own, _OVER_JITTER * jitter) and flanks[row] - flanks[start] > own + turned:
+        change = flanks[max(row - _ARM_CELLS, highest) : row + 1].min() - flanks[start]
+        if turned > max(_LEAST_TURNED * own, _OVER_JITTER * jitter) and change > own + turned:
             return row if own > 0 else -1
     return -1
 

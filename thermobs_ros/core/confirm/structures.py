@@ -11,7 +11,7 @@ from thermobs_ros.core.confirm.carrying import carry
 from thermobs_ros.core.confirm.gathering import Gathering
 from thermobs_ros.core.confirm.mesh import meshes_in
 from thermobs_ros.core.confirm.naming import Name
-from thermobs_ros.core.confirm.outline import outlines_of_mesh
+from thermobs_ros.core.confirm.outline import Outline, outlines_of_mesh
 from thermobs_ros.core.confirm.structure import Structure
 from thermobs_ros.core.data import Tracks
 from thermobs_ros.core.ego.state import Ego, lens_of
@@ -110,5 +110,15 @@ class Structures:
             if budget and leader in untaken and now_s - self._tried_s[keys[leader]] >= _PLAIN_FOR_S:
                 budget, self._tried_s[keys[leader]] = budget - 1, now_s
                 if outline := gathering.outline_round(leader, lean_rad):
-                    self._structures.append(Structure(outline, now_s, depth=gathering.depths[leader].copy()))
-                    untaken.difference_update(gathering.parts_of(self._structures[-1]))
+                    structure = self._structure_for(outline, now_s, gathering.depths[leader])
+                    structure.members.add(keys[leader])
+                    untaken.difference_update(gathering.parts_of(structure))
+
+    def _structure_for(self, outline: Outline, now_s: float, depth: np.ndarray) -> Structure:
+        """A brace slides along the legs, so its depth may be wrong. If it leads to a known outline, it is a part."""
+        for one in self._structures:
+            if one.outline.is_lattice and one.outline.holds(outline) and outline.holds(one.outline):
+                one.redraw(outline, now_s)
+                return one
+        self._structures.append(Structure(outline, now_s, depth=depth.copy()))
+        return self._structures[-1]
