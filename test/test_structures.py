@@ -79,6 +79,14 @@ def test_blades_give_the_top_and_the_width(contrast):
     assert whole[WIDTH] == pytest.approx(112, abs=6)
 
 
+@pytest.mark.parametrize("contrast", [300, -300])
+@pytest.mark.parametrize("found", [((208, 150), (197, 270)), ((204, 150), (204, 270))], ids=["askew", "aside"])
+def test_axis_is_that_of_the_stem_though_a_blade_has_pulled_its_line(found, contrast):
+    picture = drawn(STEM, ((200, 150), (215, 100)), ((200, 150), (145, 160)), contrast=contrast)
+    whole = outline(picture, found, contrast=contrast).whole
+    assert whole[[TOP_X, BASE_X]] == pytest.approx([200, 200], abs=1.5)
+
+
 def test_outline_follows_a_roll_of_the_camera():
     picture = np.rot90(drawn(STEM, ((200, 150), (250, 110)))).copy()  # its base is now to the right
     whole = outline(picture, ((150, 199), (270, 199)), lean_rad=math.pi / 2).whole
@@ -113,8 +121,9 @@ def test_braces_join_two_legs_and_a_touching_arm_does_not():
     assert not holds(outline(drawn(STEM, other, ((150, 148), (230, 152))), STEM, other), other)
 
 
-def test_legs_that_lean_together_are_one_tower_though_no_brace_shows():
-    left, right = ((196, 150), (184, 270)), ((204, 150), (216, 270))
+@pytest.mark.parametrize("half_px", [4, 0, -3], ids=["apart", "meeting", "crossing"])
+def test_legs_that_lean_together_are_one_tower_though_no_brace_shows(half_px):
+    left, right = ((200 - half_px, 150), (184, 270)), ((200 + half_px, 150), (216, 270))
     tower = outline(drawn(left, right), left, right)
     assert holds(tower, right)
     assert tower.whole[[TOP_X, BASE_X]] == pytest.approx([200, 200], abs=2)
@@ -126,6 +135,44 @@ def test_hoist_is_part_of_its_crane_and_a_pole_under_the_jib_is_not():
     crane = outline(drawn(*mast, jib, hoist, pole), *mast[:2], hoist, pole)
     assert holds(crane, hoist)
     assert not holds(crane, pole)
+
+
+def test_hoist_leads_to_a_jib_that_clutter_hides():
+    jib, hoist = ((200, 160), (290, 155)), ((280, 157), (280, 215))
+    clutter = [((x, y), (x + 12, y + 5)) for x in range(60, 190, 25) for y in range(60, 230, 14)]
+    picture = drawn(STEM, jib, *clutter) + drawn(hoist, contrast=50) - 5000
+    lines = np.array([line_of(STEM), line_of(hoist, 50)])
+    crane = outline_of(picture, lines[0], lines, np.ones(2, bool), 0.0)
+    assert crane.covers(lines).all()
+    assert crane.whole[WIDTH] == pytest.approx(160, abs=10)
+
+
+def test_further_tower_that_a_pole_s_arm_touches_does_not_hang_from_it():
+    other = ((235, 152), (235, 205))
+    lines = np.array([line_of(STEM), line_of(other)])
+    lines[0, WIDTH] = 8
+    picture = drawn(*(((x, 150), (x, 270)) for x in range(197, 204)), ((200, 150), (245, 150)), other)
+    assert outline_of(picture, lines[0], lines, np.ones(2, bool), 0.0).covers(lines).tolist() == [True, False]
+
+
+def test_cranes_whose_jibs_overlap_are_listed_each_on_its_own_tower():
+    towers = [member for x in (120, 280) for member in truss((x, 70), (x, 300), 30, 7)]
+    picture = before_cloud(drawn(*towers, *truss((135, 85), (265, 85), 24, 5), contrast=600))
+    bases = [line[BASE_X] for line in listed_in(picture, 0.0)]
+    assert sorted(bases) == pytest.approx([120, 280], abs=4)
+
+
+def test_lattice_on_a_portal_reaches_down_to_its_feet():
+    legs = [((x, 200), (x, 300)) for x in (178, 222)]
+    (whole,) = listed_in(before_cloud(drawn(*truss((200, 40), (200, 200), 44, 4), *legs, contrast=600)), 0.0)
+    assert whole[[BASE_X, BASE_Y]] == pytest.approx([200, 300], abs=6)
+
+
+def test_arms_are_not_taken_for_the_horizon():
+    arms = [((160, y), (240, y)) for y in range(178, 181)]
+    left, right, *braces = truss((200, 150), (200, 270), 14, 10)
+    picture = drawn(left, right, *braces) + drawn(*arms, ((200, 150), (200, 130)), contrast=900) - 5000
+    assert outline(picture, left, right).whole[TOP_Y] == pytest.approx(129, abs=3)
 
 
 @pytest.mark.parametrize("score", [0.0, 1.0], ids=["no line passes", "every line passes"])

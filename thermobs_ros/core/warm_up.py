@@ -10,7 +10,7 @@ from thermobs_ros.core.arrays import halved, quartered
 from thermobs_ros.core.candidates.slant import Slant
 from thermobs_ros.core.confirm.mesh import Mesh
 from thermobs_ros.core.confirm.openings import OPENING_FIELDS, Y
-from thermobs_ros.core.confirm.outline import outline_of_mesh
+from thermobs_ros.core.confirm.outline import outlines_of_mesh
 from thermobs_ros.core.ego.ground import fit_ground
 from thermobs_ros.core.geometry.camera import Camera
 from thermobs_ros.core.geometry.lines import no_lines
@@ -57,7 +57,7 @@ def warm_up(config: Config) -> None:
 def _outline_a_mesh(pixels: np.ndarray) -> None:
     openings = np.ones((2, OPENING_FIELDS), np.float32)
     openings[:, Y] = 50, 150
-    outline_of_mesh(pixels, Mesh(openings, 1.0), no_lines(), 0.0)
+    outlines_of_mesh(pixels, Mesh(openings, 1.0), no_lines(), 0.0)
 
 
 def _flight() -> Iterator[np.ndarray]:

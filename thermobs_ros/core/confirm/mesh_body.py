@@ -42,6 +42,8 @@ def sides_of(boxes: np.ndarray, legs: np.ndarray, depth_counts: float) -> np.nda
     spans, is_steel = np.empty((_LEVELS, 3)), np.zeros((_LEVELS, _BINS), np.bool_)
     spans = spans[: _fill_spans(boxes, legs, top, base, spans, is_steel)]
     sides = np.zeros((2, LINE_FIELDS), np.float32)
+    if not len(spans):
+        return sides
     middle_x, run = _refined(spans, *_axis(spans, is_steel, base - top))
     upper, lower = _half_widths(spans, middle_x, run)
     for index in range(2):

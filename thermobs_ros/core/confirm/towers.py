@@ -27,7 +27,10 @@ def towers_of(boxes: np.ndarray, lines: np.ndarray, depth_counts: float) -> list
     low_legs, low_boxes = legs[legs[:, BASE_Y] >= ankle], boxes[boxes[:, BASE] >= ankle]
     feet = np.concatenate([low_boxes[:, [LEFT, RIGHT]], low_legs[:, [BASE_X]] + low_legs[:, [WIDTH]] * [-0.5, 0.5]])
     borders = _borders(feet[np.argsort(feet[:, 0])], base - top)
-    box_owners, leg_owners = np.searchsorted(borders, boxes[:, [LEFT, RIGHT]].mean(1)), np.searchsorted(borders, legs[:, BASE_X])
+    box_owners, leg_owners = (
+        np.searchsorted(borders, boxes[:, [LEFT, RIGHT]].mean(1)),
+        np.searchsorted(borders, legs[:, BASE_X]),
+    )
     return [(boxes[box_owners == one], legs[leg_owners == one]) for one in np.unique(box_owners)]
 
 
