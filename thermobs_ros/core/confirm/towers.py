@@ -14,34 +14,41 @@ _LEAST_STRENGTH, _LEAST_CONTRAST = 6.0, 0.6  # the second is of the openings' de
 _LEAST_LIKENESS = 0.5  # the contrast of a leg under the mesh, over that of those in it
 _JOINT = 0.3  # of the length of such a leg, between its top and what it carries
 # The rest are shares of the height of the whole.
-_FEET = 0.2  # a leg or an opening that reaches so near the base is a foot
+_WAIST, _ANKLE = 0.5, 0.2  # over the ground
 _WIDEST_STANCE, _LEAST_GAP = 0.35, 0.08
 
+Tower = tuple[np.ndarray, np.ndarray]  # its boxes and its legs
 
-def towers_of(boxes: np.ndarray, lines: np.ndarray, depth_counts: float) -> list[tuple[np.ndarray, np.ndarray]]:
-    """The boxes and the legs of each, from left to right."""
-    legs = lines[_are_legs(lines, boxes, depth_counts)]
+
+def towers_of(boxes: np.ndarray, lines: np.ndarray, depth_counts: float) -> list[Tower]:
+    """From left to right. No tower has a gap up to its waist, but a portal has one between its feet."""
+    whole = boxes, lines[_are_legs(lines, boxes, depth_counts)]
+    return [tower for part in _parted(whole, _WAIST, 0) for tower in _parted(part, _ANKLE, _WIDEST_STANCE)]
+
+
+def _parted(whole: Tower, level: float, widest_stance: float) -> list[Tower]:
+    """At the gaps in what reaches below `level`, if that stands wider than one tower does."""
+    boxes, legs = whole
     top = min(boxes[:, TOP].min(), legs[:, TOP_Y].min(initial=np.inf))
-    base = max(boxes[:, BASE].max(), legs[:, BASE_Y].max(initial=-np.inf))
-    ankle = base - _FEET * (base - top)
-    low_legs, low_boxes = legs[legs[:, BASE_Y] >= ankle], boxes[boxes[:, BASE] >= ankle]
+    ground = np.sort(legs[:, BASE_Y])[:-1].max(initial=boxes[:, BASE].max())  # one line may run on into the terrain
+    height_px, row = ground - top, ground - level * (ground - top)
+    low_legs, low_boxes = legs[legs[:, BASE_Y] >= row], boxes[boxes[:, BASE] >= row]
     feet = np.concatenate([low_boxes[:, [LEFT, RIGHT]], low_legs[:, [BASE_X]] + low_legs[:, [WIDTH]] * [-0.5, 0.5]])
-    borders = _borders(feet[np.argsort(feet[:, 0])], base - top)
-    box_owners, leg_owners = (
-        np.searchsorted(borders, boxes[:, [LEFT, RIGHT]].mean(1)),
-        np.searchsorted(borders, legs[:, BASE_X]),
-    )
+    borders = _borders(feet[np.argsort(feet[:, 0])], widest_stance * height_px, _LEAST_GAP * height_px)
+    box_owners = np.searchsorted(borders, boxes[:, [LEFT, RIGHT]].mean(1))
+    leg_owners = np.searchsorted(borders, legs[:, BASE_X])
     return [(boxes[box_owners == one], legs[leg_owners == one]) for one in np.unique(box_owners)]
 
 
-def _borders(feet: np.ndarray, height_px: float) -> list[float]:
-    """The columns between towers. Feet, sorted by their left ends, that stand too wide for one part at their widest gap."""
+def _borders(feet: np.ndarray, widest_px: float, least_gap_px: float) -> list[float]:
+    """The columns between towers, at the widest gaps. `feet` are left and right ends, sorted by the left."""
     rights = np.maximum.accumulate(feet[:, 1])
     gaps_px = feet[1:, 0] - rights[:-1]
-    if rights[-1] - feet[0, 0] < _WIDEST_STANCE * height_px or gaps_px.max(initial=0) < _LEAST_GAP * height_px:
+    if rights[-1] - feet[0, 0] < widest_px or gaps_px.max(initial=0) <= least_gap_px:
         return []
     at = int(gaps_px.argmax()) + 1
-    return [*_borders(feet[:at], height_px), feet[at, 0] - gaps_px[at - 1] / 2, *_borders(feet[at:], height_px)]
+    before, after = (_borders(part, widest_px, least_gap_px) for part in (feet[:at], feet[at:]))
+    return [*before, feet[at, 0] - gaps_px[at - 1] / 2, *after]
 
 
 @kernel
