@@ -8,6 +8,7 @@ import pytest
 from flights import networks
 
 from thermobs_ros.core.confirm.outline import outline_of
+from thermobs_ros.core.confirm.towers import towers_of
 from thermobs_ros.core.geometry.camera import DEFAULT_CAMERA, Camera
 from thermobs_ros.core.geometry.lines import BASE_X, BASE_Y, TOP_X, TOP_Y, WIDTH
 from thermobs_ros.core.networks import Networks
@@ -160,6 +161,18 @@ def test_cranes_whose_jibs_overlap_are_listed_each_on_its_own_tower():
     picture = before_cloud(drawn(*towers, *truss((135, 85), (265, 85), 24, 5), contrast=600))
     bases = [line[BASE_X] for line in listed_in(picture, 0.0)]
     assert sorted(bases) == pytest.approx([120, 280], abs=4)
+
+
+@pytest.mark.parametrize(
+    ("apart_px", "run_on_px"), [(50, 0), (160, 90)], ids=["as close as a portal's legs", "a leg runs on"]
+)
+def test_two_towers_under_one_mesh_are_parted(apart_px, run_on_px):
+    jib = [(left, 50, left + 10, 70) for left in range(100, 100 + apart_px, 10)]
+    cabs = [(x - 5, 70, x + 5, 170) for x in (100, 100 + apart_px)]
+    legs = [((x, 70), (x, 250)) for x in (97, 103, 97 + apart_px)]
+    legs.append(((103 + apart_px, 70), (103 + apart_px, 250 + run_on_px)))
+    towers = towers_of(np.array(jib + cabs, np.float32), np.array([line_of(one) for one in legs]), 100.0)
+    assert [own_legs[:, BASE_X].mean() for _, own_legs in towers] == [100, 100 + apart_px]
 
 
 def test_lattice_on_a_portal_reaches_down_to_its_feet():

@@ -7,7 +7,7 @@ threshold up. A wire or a streak of terrain runs on, or fades out. All is in the
 import numpy as np
 
 from thermobs_ros.core.confirm.relief import breadth_of, cells_across
-from thermobs_ros.core.geometry.lines import BASE_Y, TOP_Y, WIDTH, lean_of, x_at
+from thermobs_ros.core.geometry.lines import BASE_Y, CONTRAST, TOP_Y, WIDTH, lean_of, x_at
 from thermobs_ros.core.kernel import inner_kernel, kernel
 
 _LOWEST_SHARE, _OVER_CLUTTER = 0.07, 3.0  # the lowest threshold: of the body's relief; times a row's clutter
@@ -17,7 +17,8 @@ _KEPT_LENGTHS = (0.6, 0.2)  # of the body. Lower down, what branches off it may 
 _MOST_CLUTTER, _MOST_AREA = 0.03, 0.2  # of the cells in view
 _TOP_SLACK, _SIDE_SLACK, _SLACK_CELLS = 0.15, 0.15, 1.5
 _PLUMB, _FOOT = 0.12, 0.55  # a line that leans less, and ends lower down the body, stands on its own
-_STOUT, _STOUT_FOOT = 0.4, 0.25  # so does one of such a share of the body's breadth that ends less far down
+_HEAVY_FOOT = 0.25  # so does a heavy one that ends less far down
+_STOUTEST, _HEAVIEST = 0.4, 0.1  # a light line: of a lattice's breadth; of a stem's contrast, summed over its area
 # What is known of the head at each grade.
 _IS_CLEAR, _RUNS_ON, _TOP, _TOP_COLUMN, _LEFT, _RIGHT = range(6)
 
@@ -63,11 +64,20 @@ def head_of(
 
 @inner_kernel
 def stands_alone(line: np.ndarray, sides: np.ndarray) -> bool:
-    """Whether a line beside the body is upright, and reaches down with it or is stout, as the next in a row is."""
+    """Whether a line beside the body is upright, and reaches down with it or is heavy, as the next in a row is."""
     top, length = sides[0, TOP_Y], sides[0, BASE_Y] - sides[0, TOP_Y]
     askew = min(abs(lean_of(line)), abs(lean_of(line) - (lean_of(sides[0]) + lean_of(sides[1])) / 2))
-    is_stout = line[WIDTH] > _STOUT * breadth_of(sides) and line[BASE_Y] > top + _STOUT_FOOT * length
-    return askew < _PLUMB and (is_stout or line[BASE_Y] > top + _FOOT * length)
+    return askew < _PLUMB and line[BASE_Y] > top + (_FOOT if is_light(line, sides) else _HEAVY_FOOT) * length
+
+
+@inner_kernel
+def is_light(line: np.ndarray, sides: np.ndarray) -> bool:
+    """Whether the body could carry it."""
+    stout = line[WIDTH] / breadth_of(sides)
+    if breadth_of(sides) > sides[0, WIDTH]:
+        return stout < _STOUTEST
+    tall = (line[BASE_Y] - max(line[TOP_Y], sides[0, TOP_Y])) / (sides[0, BASE_Y] - sides[0, TOP_Y])
+    return tall * stout * abs(line[CONTRAST] / sides[0, CONTRAST]) < _HEAVIEST
 
 
 @kernel

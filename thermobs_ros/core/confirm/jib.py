@@ -5,13 +5,13 @@ Before clutter a jib makes no head. But a hoist shows where it ends, so it is en
 
 import numpy as np
 
-from thermobs_ros.core.confirm.relief import breadth_of, cells_across
+from thermobs_ros.core.confirm.head import is_light
+from thermobs_ros.core.confirm.relief import cells_across
 from thermobs_ros.core.geometry.lines import BASE_Y, CONTRAST, TOP_X, TOP_Y, WIDTH, lean_of, x_at
 from thermobs_ros.core.kernel import inner_kernel
 
-_STOUTEST, _HEAVIEST = 0.4, 0.1  # of a lattice's breadth; of a stem's contrast, summed over its area
-_PLUMB = 0.15
-_SAMPLES, _MOST_GAPS = 20, 1
+_PLUMB = 0.15  # a hoist leans less, in columns for each row
+_SAMPLES, _MOST_GAPS = 20, 1  # along a jib
 _TIP_CELLS, _FLANK_CELLS = 3, 3
 _LEAST_RELIEF = 0.7  # of the hoist's. A wire that leads to a further pole is fainter than that pole.
 # The rest are shares of the body's length.
@@ -24,9 +24,8 @@ def may_hang(line: np.ndarray, sides: np.ndarray) -> bool:
     """Whether it is light and ends in the air, as an insulator or a hoist does."""
     length = sides[0, BASE_Y] - sides[0, TOP_Y]
     tall = (line[BASE_Y] - max(line[TOP_Y], sides[0, TOP_Y])) / length
-    stout, plain = line[WIDTH] / breadth_of(sides), line[CONTRAST] / sides[0, CONTRAST]
-    is_light = stout < _STOUTEST if breadth_of(sides) > sides[0, WIDTH] else tall * stout * plain < _HEAVIEST
-    return is_light and plain > 0 and tall < _LONGEST and sides[0, BASE_Y] - line[BASE_Y] > _CLEAR_OF_GROUND * length
+    is_in_air = tall < _LONGEST and sides[0, BASE_Y] - line[BASE_Y] > _CLEAR_OF_GROUND * length
+    return is_in_air and line[CONTRAST] * sides[0, CONTRAST] > 0 and is_light(line, sides)
 
 
 @inner_kernel
