@@ -219,6 +219,20 @@ def test_lattice_that_the_classifier_rejects_is_listed_in_flight_with_one_id():
     assert set(ids[10:]) == {(1,)}
 
 
+@pytest.mark.parametrize("frame", [12, 14])
+def test_leg_that_shows_later_gets_no_id_of_its_own(frame):
+    left, right = ((196, 150), (184, 270)), ((208, 150), (220, 270))
+    config, rng, ids = Config(), np.random.default_rng(0), set()
+    config.wires.enabled = False
+    pipeline = Pipeline(config, Networks(*[lambda patches: np.ones(len(patches))] * 2), Camera())
+    for index in range(frame + 12):
+        picture = drawn(left, *[right] * (index >= frame)) + rng.integers(20, size=(320, 400), dtype=np.uint16)
+        listed = pipeline.step(picture, index * 10**8)[1].obstacles
+        ids.update(one.id for one in listed)
+    assert ids == {1}
+    assert listed[0].lines[DEFAULT_CAMERA][BASE_X] == pytest.approx(202, abs=3)
+
+
 @pytest.mark.parametrize(("kind", "width_m"), [("pylon", 8), ("crane", 3), ("turbine", 3.5)])
 def test_structure_keeps_one_id_as_it_comes_apart_into_lines(kind, width_m):
     flight = Flight((Mast(0.3, 480, 45, width_m, 3, kind),), (320, 256), 24, 10, 45, altitude_m=40, seed=1)

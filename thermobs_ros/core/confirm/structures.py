@@ -31,7 +31,7 @@ class Structures:
 
     def __init__(self, is_still: bool) -> None:
         self._trials, self._columns = (_TRIALS_IN_A_STILL, _STILL_COLUMNS) if is_still else (1, _SURVEY_COLUMNS)
-        self._trial_s = self._survey_s = -math.inf
+        self._trial_s = self._survey_s = -math.inf  # when the next trial is due, and when the last survey was
         self._structures: list[Structure] = []
         self._tried_s: dict[int, float] = {}  # by track
         self._ego: Ego | None = None
@@ -74,7 +74,9 @@ class Structures:
     ) -> dict[int, Name]:
         """Joins the groups that are one structure, and grows their lines, as in `Gathering`. Gives their names."""
         now_s = tracks.info.time_s
-        is_trial_due = bool(tracks.counts.size) and now_s - self._trial_s >= _TRIAL_EVERY_S
+        # A new line may be a leg, and must not get an id of its own first. So it may take the next trial early.
+        has_new = any(int(tracks.ids[rows[0]]) not in self._tried_s for rows in groups.values())
+        is_trial_due = bool(tracks.counts.size) and now_s >= self._trial_s - has_new * _TRIAL_EVERY_S
         if not (groups and tracks.ego and (self._structures or is_trial_due)):
             return {}
         gathering, lean_rad = Gathering(tracks, groups, lines, depths), lean_rad_of(tracks.ego.up)
@@ -103,7 +105,8 @@ class Structures:
 
     def _try_new(self, gathering: Gathering, now_s: float, lean_rad: float) -> None:
         """Of the lines in no outline, try the largest that has never been, or else the one that has waited longest."""
-        self._trial_s, keys = now_s, {leader: gathering.key_of(leader) for leader in gathering.free}
+        self._trial_s = max(self._trial_s, now_s) + _TRIAL_EVERY_S
+        keys = {leader: gathering.key_of(leader) for leader in gathering.free}
         self._tried_s = {key: self._tried_s.get(key, -math.inf) for key in keys.values()}
         untaken, budget = gathering.seen.difference(*map(gathering.parts_of, self._structures)), self._trials
         for leader in sorted(keys, key=lambda one: self._tried_s[keys[one]]):

@@ -90,7 +90,7 @@ def _carries(line: np.ndarray, boxes: np.ndarray, legs: np.ndarray) -> bool:
 
 @inner_kernel
 def _is_in_any(x: float, y: float, boxes: np.ndarray, below_px: float) -> bool:
+    is_in = False
     for box in boxes:
-        if box[LEFT] < x < box[RIGHT] and box[TOP] < y < box[BASE] + below_px:
-            return True
-    return False
+        is_in |= box[LEFT] < x < box[RIGHT] and box[TOP] < y < box[BASE] + below_px
+    return is_in
