@@ -6,13 +6,17 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from thermobs_ros.core.confirm.axis import axis_of
 from thermobs_ros.core.confirm.body import body_of
 from thermobs_ros.core.confirm.cover import ON_HEAD, ON_MESH, TIP_CELLS, are_covered
 from thermobs_ros.core.confirm.head import head_of, stands_alone
+from thermobs_ros.core.confirm.jib import mark_jibs
 from thermobs_ros.core.confirm.mesh import Mesh
 from thermobs_ros.core.confirm.mesh_body import BASE, LEFT, RIGHT, TOP, boxes_of, sides_of
-from thermobs_ros.core.confirm.refining import centre_on_stem, true_top
+from thermobs_ros.core.confirm.openings import DEPTH
+from thermobs_ros.core.confirm.refining import true_top
 from thermobs_ros.core.confirm.relief import BLUR_CELLS, in_cells, is_on_body, level_rows, relief_of, window_of
+from thermobs_ros.core.confirm.towers import towers_of
 from thermobs_ros.core.geometry.lines import BASE_X, BASE_Y, CONTRAST, TOP_X, TOP_Y, WIDTH, rolled, x_at
 from thermobs_ros.core.kernel import inner_kernel
 
@@ -64,20 +68,20 @@ def outline_of(
     return _outline(counts, turn, sides, is_lattice, _NO_BOXES, others)
 
 
-def outline_of_mesh(counts: np.ndarray, mesh: Mesh, lines: np.ndarray, lean_rad: float) -> Outline | None:
-    """None if it is no tower. `lines` are the frame's."""
-    turn = cmath.exp(-1j * lean_rad)
-    boxes = boxes_of(mesh.openings, turn)
-    sides = sides_of(mesh.openings, boxes, rolled(lines, lean_rad))
-    width_px = boxes[:, RIGHT].max() - boxes[:, LEFT].min()
-    if sides[0, BASE_Y] - sides[0, TOP_Y] < max(_SHORTEST_MESH_PX, _FLATTEST_MESH * width_px):
-        return None
-    return _outline(counts, turn, sides, True, boxes, lines)
+def outlines_of_mesh(counts: np.ndarray, mesh: Mesh, lines: np.ndarray, lean_rad: float) -> list[Outline]:
+    """One for each of its towers. `lines` are the frame's."""
+    turn, depth_counts, outlines = cmath.exp(-1j * lean_rad), float(np.median(mesh.openings[:, DEPTH])), []
+    for boxes, legs in towers_of(boxes_of(mesh.openings, turn), rolled(lines, lean_rad), depth_counts):
+        sides, width_px = sides_of(boxes, legs, depth_counts), boxes[:, RIGHT].max() - boxes[:, LEFT].min()
+        if sides[0, BASE_Y] - sides[0, TOP_Y] >= max(_SHORTEST_MESH_PX, _FLATTEST_MESH * width_px):
+            outlines.append(_outline(counts, turn, sides, True, boxes, lines))
+    return [one for one in outlines if one]
 
 
 def _outline(
     counts: np.ndarray, turn: complex, sides: np.ndarray, is_lattice: bool, boxes: np.ndarray, others: np.ndarray
 ) -> Outline | None:
+    sides[:, [TOP_X, BASE_X]] += axis_of(counts, turn, sides, is_lattice)
     top_y, base_y = sides[0, [TOP_Y, BASE_Y]].tolist()
     step_px = max((base_y - top_y) / _BODY_ROWS, 1.0)
     length, middle_x = (base_y - top_y) / step_px, float(sides[0, TOP_X] + sides[1, TOP_X]) / 2
@@ -87,15 +91,15 @@ def _outline(
     window, is_in_view = window_of(counts, origin, step, above + round(length) + 1, 2 * beside + 1)
     relief, turn_row = relief_of(window, sides)
     clutter = level_rows(relief, is_in_view, sides)
-    _erase_neighbours(relief, sides, in_cells(others, origin, step))
+    others, parts = in_cells(others, origin, step), np.zeros(relief.shape, np.uint8)
+    has_jib = mark_jibs(relief, sides, others, parts)
+    _erase_neighbours(relief, sides, others)
     head, reached, row, column, threshold = head_of(relief, clutter, is_in_view, sides, turn_row)
-    if row < 0 and not is_lattice:
+    if row < 0 and not (is_lattice or has_jib):
         return None
-    top, parts = float(sides[0, TOP_Y]), np.zeros(relief.shape, np.uint8)
+    top = float(sides[0, TOP_Y])
     if row >= 0:
-        parts[: len(head)] = head
-        if not is_lattice and _reach(parts, sides) > _LEAST_ARM * length:
-            centre_on_stem(relief, sides)
+        parts[: len(head)] |= head
         sign = float(np.sign(sides[0, CONTRAST])) * (1 if row > turn_row else -1)
         background = float(window[row, column] - sign * relief[row, column])
         top = true_top(counts, origin, step, complex(column, row), sign, background, threshold)
