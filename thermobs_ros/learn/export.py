@@ -8,13 +8,12 @@ import numpy as np
 import onnx
 import torch
 from onnxruntime import quantization
-from torch import nn
+from torch import Tensor, nn
 
-from thermobs_ros.core.classify.variants import gamma_variants
 from thermobs_ros.inference.ports import PATCHES, Port
 
 _WEIGHT_LEVELS = 64  # each side of zero, with reduce_range
-_RANGE_PATCHES = 512
+_RANGE_PATCHES, _NORM_BATCH = 512, 256
 
 
 def export_float(network: nn.Module, path: Path, port: Port = PATCHES) -> None:
@@ -42,27 +41,29 @@ def _free_axes(smallest: tuple[int, ...], largest: tuple[int, ...], third_axis: 
 
 
 class _Samples(quantization.CalibrationDataReader):
-    def __init__(self, patches: np.ndarray) -> None:
-        self._batches = ({PATCHES.input: gamma_variants(patches[at : at + 8])} for at in range(0, len(patches), 8))
+    def __init__(self, variants: Tensor) -> None:
+        self._batches = ({PATCHES.input: batch.numpy()} for batch in variants.split(8))
 
     def get_next(self) -> dict[str, np.ndarray] | None:
         return next(self._batches, None)
 
 
 @torch.no_grad()
-def _round_weights(network: nn.Module, patches: np.ndarray) -> None:
+def _round_weights(network: nn.Module, variants: Tensor) -> None:
     """Round as the quantiser will, then measure the batch norms again, which cancels the bias that rounding leaves."""
     for layer in network.cpu().modules():
         if isinstance(layer, nn.Conv2d):
             step = layer.weight.abs().amax((1, 2, 3), keepdim=True) / _WEIGHT_LEVELS + 1e-20
             layer.weight.copy_((layer.weight / step).round() * step)
-    batches = (torch.from_numpy(gamma_variants(batch)) for batch in np.array_split(patches, len(patches) // 256 + 1))
-    torch.optim.swa_utils.update_bn(batches, network)
+    torch.optim.swa_utils.update_bn(variants.split(_NORM_BATCH), network)
 
 
-def export_int8(network: nn.Module, calibration_patches: np.ndarray, path: Path) -> None:
-    """Q/DQ with uint8 activations, the quickest form on a CPU. The detail filter and the head stay in float."""
-    _round_weights(network, calibration_patches)
+def export_int8(network: nn.Module, variants: Tensor, path: Path) -> None:
+    """Q/DQ with uint8 activations, the quickest form on a CPU. The detail filter and the head stay in float.
+
+    `variants` are like those that it was trained on: its batch norms would shift every score to suit any others.
+    """
+    _round_weights(network, variants)
     with tempfile.TemporaryDirectory() as folder:
         exported, folded = Path(folder, "exported.onnx"), Path(folder, "folded.onnx")
         export_float(network, exported)
@@ -72,7 +73,7 @@ def export_int8(network: nn.Module, calibration_patches: np.ndarray, path: Path)
         quantization.quantize_static(
             folded,
             path,
-            _Samples(calibration_patches[:_RANGE_PATCHES]),
+            _Samples(variants[:_RANGE_PATCHES]),
             op_types_to_quantize=["Conv", "Add", "Relu", "MaxPool"],
             nodes_to_exclude=[
                 node.name for at, node in enumerate(nodes) if at < first_convolution or "head" in node.name

@@ -28,7 +28,7 @@ from thermobs_ros.learn.views import Views
 from thermobs_ros.learn.work_folder import claim
 
 _MAX_EXPORT_ERROR = 0.03  # mean difference in score between the int8 and the float network
-_SAMPLE_PATCHES = 2048  # for statistics
+_SAMPLE_PATCHES, _NORM_VIEWS = 2048, 8192  # for statistics
 _FLOWN_WIDTH = 32
 _MINER_EPOCHS = 6
 _RESNET_SHARE, _DINO_SHARE = 0.4, 0.15  # of the students' views
@@ -78,7 +78,7 @@ def train(recipe: Recipe, out_dir: Path) -> dict[str, float]:
         for network in (resnet, gate):
             calibrate(network, *check)
         export_float(gate, gate_path := work / GATE_FILE)
-    return _export(resnet, gate_path, sample, check, out_dir)
+    return _export(resnet, gate_path, Views(everything).draw(min(views, _NORM_VIEWS))[0].cpu(), check, out_dir)
 
 
 def _trained_miner(plain: PatchSet, work: Path) -> Path:
@@ -112,11 +112,11 @@ def _downloaded(model: str) -> Path:
     return Path(hf_hub_download(model, "model.safetensors"))
 
 
-def _export(resnet: ResNet50, gate: Path, sample: np.ndarray, check: PatchSet, out_dir: Path) -> dict[str, float]:
+def _export(resnet: ResNet50, gate: Path, variants: torch.Tensor, check: PatchSet, out_dir: Path) -> dict[str, float]:
     patches, classes = check
     float_scores = predict(resnet, patches)
     with replacing(out_dir / CLASSIFIER_FILE) as resnet_path, replacing(out_dir / GATE_FILE) as gate_path:
-        export_int8(resnet, sample, resnet_path)
+        export_int8(resnet, variants, resnet_path)
         shutil.copyfile(gate, gate_path)
         scores, gate_scores = (scorer(path, torch.get_num_threads())(patches) for path in (resnet_path, gate_path))
         export_error = float(np.abs(scores - float_scores).mean())
