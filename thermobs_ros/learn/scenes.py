@@ -12,6 +12,7 @@ from thermobs_ros.learn.material import Material, Picture
 from thermobs_ros.learn.pasting import paste
 from thermobs_ros.sim.chance import log_uniform, pick
 from thermobs_ros.sim.city import City
+from thermobs_ros.sim.scenery import Scenery
 from thermobs_ros.sim.sensor import Sensor, SensorModel, as_video, compressed
 from thermobs_ros.sim.shapes import CLUTTER, OBSTACLES, random_obstacle_kind
 from thermobs_ros.sim.textures import farmland, fractal_noise, ground_from, standardised
@@ -19,6 +20,7 @@ from thermobs_ros.sim.town import Town
 from thermobs_ros.sim.world import Structure, View, World
 
 SHAPE = (256, 320)
+_FOLLOWED_FEATURES, _FOLLOWING_SHARE = ("road", "road", "furrows", "water"), 0.4  # of the flights
 Scene = tuple[np.ndarray, list[Label]]
 
 
@@ -29,7 +31,7 @@ def random_scene(material: Material, rng: Generator) -> Scene:
         _empty_scene: 0.13 * bool(material.empty_by_scene),
         _clutter_scene: 0.2 * bool(material.clutter),
         _skyline_scene: 0.1,
-        flight_scene: 0.09,
+        flight_scene: 0.13,
         _town_scene: 0.14,
         city_scene: 0.22,
     }
@@ -229,6 +231,9 @@ def flight_scene(material: Material, rng: Generator) -> Scene:
     world = _random_world(material, log_uniform(rng, 0.15, 3), log_uniform(rng, 0.15, 3), rng)
     yaw, focal_px = rng.uniform(0, 2 * np.pi), log_uniform(rng, 400, 1800)
     position = np.array([*rng.uniform(0, 1000, 2), log_uniform(rng, 5, 120)])
+    features = [rng.choice(_FOLLOWED_FEATURES)] * (rng.random() < _FOLLOWING_SHARE)
+    if features:  # right over a road, its edges look like a tower's legs
+        yaw, position[1] = rng.normal(0, 50 / focal_px), position[2] * rng.normal(0, rng.choice([0.03, 0.3]))
     view = View(position, camera_rotation(yaw, rng.uniform(-170, 60) / focal_px, _bank(rng)), focal_px, SHAPE)
     kinds = [
         *rng.choice(["tree", "tree", "building"], rng.integers(0, 6)),
@@ -245,4 +250,5 @@ def flight_scene(material: Material, rng: Generator) -> Scene:
         members[:, -2:] *= rng.choice([1, -1], p=[0.75, 0.25]) * log_uniform(rng, 1, 8)
         world.structures.append(Structure(kind, foot, height_m, width_m, members))
     labels = [label for one in world.structures if one.kind in OBSTACLES and (label := view.label(one))]
-    return _exposed(world.render(view), log_uniform(rng, 0.02, 0.1), rng), labels
+    scene_k = Scenery(world, features, (), 0, rng).render(view, 0) if features else world.render(view)
+    return _exposed(scene_k, log_uniform(rng, 0.02, 0.1), rng), labels

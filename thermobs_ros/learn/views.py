@@ -14,6 +14,7 @@ from thermobs_ros.learn.optimise import DEVICE
 # Shares of the views.
 _WARPED, _OVERLAID, _BENT_GREY, _REFOCUSED, _NOISY = 0.6, 0.3, 0.5, 0.3, 0.25
 _SINGLE_GAMMA = 0.03  # the paper's recipe shows the same network one gamma at a time
+_LENGTHENED, _LONG_LINE = 0.3, 4 / 7  # the second is 128 px, as a line feature
 _MOST_OVERLAY = 0.6
 _BOW_PX, _SLANT_PX, _SHIFT_PX = 0.8, 0.5, 0.3  # standard deviations; lenses bend real poles
 
@@ -33,7 +34,7 @@ class Views:
         """Gamma variants (count, 3, 64, 64), and their classes."""
         chosen = torch.searchsorted(self._quantiles[:-1], torch.rand(count, dtype=torch.float64, device=DEVICE))
         patches = self._patches[chosen][:, None] / 255
-        line_features = patches[LINE_FEATURES].clone()
+        line_features = _lengthened(patches[LINE_FEATURES])
         patches[LINE_FEATURES] = patches[..., 1, : line_features.shape[-1]]
         views = _stretched(_recorded(_overlaid(_warped(patches))))
         one_gamma = self._gammas.flatten()[torch.randint(len(GAMMAS), (count, 1, 1, 1), device=DEVICE)]
@@ -44,6 +45,15 @@ class Views:
 
 def _each(patches: Tensor) -> tuple[int, ...]:
     return len(patches), 1, 1, 1
+
+
+def _lengthened(line_features: Tensor) -> Tensor:
+    """Scenes are small, to be quick to draw. The patch of a line in a far larger frame looks much the same."""
+    lean, length, width = line_features.unbind(2)
+    is_lengthened = (length > _LONG_LINE) & chance(length.shape, _LENGTHENED)
+    return torch.stack(
+        [lean, torch.lerp(length, torch.ones_like(length), uniform(length.shape, 0, 1) * is_lengthened), width], 2
+    )
 
 
 def _warped(patches: Tensor) -> Tensor:
