@@ -39,7 +39,7 @@ def test_tiny_run_goes_on_from_a_flown_model(tmp_path, monkeypatch):
     monkeypatch.setattr("thermobs_ros.learn.train._MAX_EXPORT_ERROR", 1.0)  # too few patches for steady statistics
     (tmp_path / "clutter").mkdir()
     cv2.imwrite(str(tmp_path / "clutter/a.png"), np.random.default_rng(0).integers(0, 255, (256, 320), np.uint8))
-    words = "--start", SHIPPED_DIR, "--clutter", tmp_path / "clutter", "--patches", 512
+    words = "--start", SHIPPED_DIR, "--clutter", tmp_path / "clutter", "--patches", 512, "--teacher"
     assert thermobs("train", "--out", tmp_path / "run", *words) == 0
     patches, classes = harvest(Material(), 300, np.random.default_rng(1))
     scores = load_mast_networks(ClassifierParams(model_dir=str(tmp_path / "run")))[0](gamma_variants(patches))
@@ -106,23 +106,17 @@ def test_student_learns_from_its_teacher_where_there_is_no_label(tmp_path):
     patches[0, :, 30:34] = patches[1, :, 8:56] = 255
     source = Views([((patches, np.full(2, DOUBTFUL, np.int8)), 1)])
     teacher = lambda variants: 20 * (0.4 - variants[:, 0].mean((1, 2)))  # noqa: E731
-    distil([gate := Gate()], [teacher], source, 12_000, 1e-2, tmp_path / "gate.pt")
+    distil([gate := Gate()], teacher, source, 12_000, 1e-2, tmp_path / "gate.pt")
     assert predict(gate, patches).round().tolist() == [1, 0]
 
 
 @pytest.mark.training
-def test_dino_teacher_tells_obstacles_from_clutter_before_it_is_trained():
-    import torch
-
+def test_dino_tells_obstacles_from_clutter_among_patches_whose_classes_it_was_not_told():
     from thermobs_ros.learn import dino, train
 
-    teacher, features = dino.Dino(train._downloaded(dino.PRETRAINED)).eval(), []
-    teacher.head.register_forward_pre_hook(lambda _, inputs: features.append(inputs[0].double()))
-    patches, classes = harvest(Material(), 200, np.random.default_rng(0))
-    with torch.no_grad():
-        teacher(torch.from_numpy(gamma_variants(patches)))
-    nearest = torch.cdist(features[0], features[0]).fill_diagonal_(torch.inf).argmin(1)
-    assert (classes[nearest] == classes).mean() > 0.85
+    patches, classes = harvest(Material(), 300, np.random.default_rng(0))
+    logits = dino.dino_logits(train._downloaded(dino.PRETRAINED), patches, classes[:200])
+    assert ((logits > 0) == classes)[200:].mean() > 0.85
 
 
 @pytest.mark.training

@@ -16,7 +16,8 @@ from thermobs_ros.learn.views import Views
 
 _SMALLEST_BATCH, _LARGEST_BATCH, _ENOUGH_STEPS = 256, 1024, 3000
 _TEMPERATURE = 2.0  # softened scores tell more of how plain a case is
-_LABEL_WEIGHT = 0.3  # beside the teachers'
+_LABEL_WEIGHT = 0.4  # beside the teacher's
+_JOINT_WEIGHT = 0.65  # two opinions that agree are surer than their mean
 
 
 def fit(
@@ -40,26 +41,30 @@ def fit(
 
 def distil(
     students: Sequence[nn.Module],
-    teachers: Sequence[Callable[[Tensor], Tensor]],
+    teacher: Callable[[Tensor], Tensor],
     source: Views,
     views: int,
     peak_rate: float,
     checkpoint: Path,
 ) -> None:
-    """Train to score each view as the teachers do on average. That needs no labels, so any real patch serves."""
+    """Train to score each view as the teacher does. That needs no labels, so any real patch serves.
+
+    After the classes, `source` may give logits from elsewhere, as a second opinion.
+    """
     batch, steps = _pace(views)
 
     def loss_at(step: int) -> Tensor:
-        variants, classes = source.draw(batch)
+        variants, classes, *opinion = source.draw(batch)
         with bfloat16():
             with torch.no_grad():
-                lesson = torch.stack([teacher(variants).float() for teacher in teachers]).mean(0)
+                lesson = teacher(variants).float()
+                lesson = _JOINT_WEIGHT * (lesson + opinion[0]) if opinion else lesson
             answers = torch.stack([student(variants).float() for student in students])
         wanted = (lesson / _TEMPERATURE).sigmoid().expand_as(answers)
         copying = _TEMPERATURE**2 * functional.binary_cross_entropy_with_logits(answers / _TEMPERATURE, wanted)
         return copying + _LABEL_WEIGHT * _label_loss(answers, classes.expand_as(answers))
 
-    is_all_torch = all(isinstance(teacher, nn.Module) for teacher in teachers)
+    is_all_torch = isinstance(teacher, nn.Module)
     optimise(nn.ModuleList(students), loss_at, steps, peak_rate, checkpoint, is_all_torch=is_all_torch)
 
 

@@ -7,7 +7,7 @@ from torch.nn import functional
 from thermobs_ros.core.classify.variants import LINE_FEATURES
 
 
-def fine_detail(linear: Tensor) -> Tensor:
+def _fine_detail(linear: Tensor) -> Tensor:
     """The patch's sideways detail at unit scale. Beside a 20 K horizon, a far pole is a few grey levels."""
     detail = linear - functional.avg_pool2d(linear, (1, 9), 1, (0, 4), count_include_pad=False)
     return torch.tanh(detail / (4 * detail.abs().mean((2, 3), keepdim=True) + 0.002))
@@ -22,7 +22,7 @@ def _three_by_three(width: int, stride: int, rows: int) -> nn.Conv2d:
     return nn.Conv2d(width, width, (rows if rows <= stride else 3, 3), stride, (int(rows > stride), 1), bias=False)
 
 
-class Head(nn.Module):
+class _Head(nn.Module):
     """Weighs what the patch shows together with its line features."""
 
     def __init__(self, features: int) -> None:
@@ -62,7 +62,7 @@ class ResNet50(nn.Module):
         self.layer2 = self._stage(4 * width, 2 * width, blocks=4, stride=2, rows=8)
         self.layer3 = self._stage(8 * width, 4 * width, blocks=6, stride=2, rows=4)
         self.layer4 = self._stage(16 * width, 8 * width, blocks=3, stride=2, rows=2)
-        self.head = Head(32 * width)
+        self.head = _Head(32 * width)
 
     @staticmethod
     def _stage(inputs: int, inner: int, blocks: int, stride: int, rows: int) -> nn.Sequential:
@@ -72,7 +72,7 @@ class ResNet50(nn.Module):
 
     def forward(self, variants: Tensor) -> Tensor:
         with torch.autocast(variants.device.type, enabled=False):
-            inputs = torch.cat([variants * 2 - 1, fine_detail(variants[:, :1])], 1)
+            inputs = torch.cat([variants * 2 - 1, _fine_detail(variants[:, :1])], 1)
         features = self.conv1(inputs.contiguous(memory_format=torch.channels_last) if self.training else inputs)
         features = functional.max_pool2d(self.bn1(features).relu_(), 3, 2, 1)
         features = self.layer4(self.layer3(self.layer2(self.layer1(features))))
@@ -87,11 +87,11 @@ class Gate(nn.Module):
         layers: list[nn.Module] = [nn.Conv2d(2, 16, 4, (4, 2), (0, 1), bias=False), nn.BatchNorm2d(16), nn.ReLU()]
         for inputs, outputs, stride in ((16, 32, (2, 2)), (32, 32, (1, 2)), (32, 48, (2, 2)), (48, 48, (1, 1))):
             layers += [nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False), nn.BatchNorm2d(outputs), nn.ReLU()]
-        self.layers, self.head = nn.Sequential(*layers, nn.Flatten()), Head(48 * 16)
+        self.layers, self.head = nn.Sequential(*layers, nn.Flatten()), _Head(48 * 16)
 
     def forward(self, variants: Tensor) -> Tensor:
         with torch.autocast(variants.device.type, enabled=False):
             linear = variants[:, :1]
-            inputs = torch.cat([linear * 2 - 1, fine_detail(linear)], 1)
+            inputs = torch.cat([linear * 2 - 1, _fine_detail(linear)], 1)
         features = self.layers(inputs.contiguous(memory_format=torch.channels_last) if self.training else inputs)
         return self.head(features, variants)

@@ -1,4 +1,4 @@
-"""The whole recipe: mine patches, train the teachers, distil ResNet50 and its gate from them, export and check."""
+"""The whole recipe: mine patches, train a wide ResNet50, distil the flown networks from it, export and check."""
 
 import json
 import shutil
@@ -31,10 +31,11 @@ _MAX_EXPORT_ERROR = 0.03  # mean difference in score between the int8 and the fl
 _SAMPLE_PATCHES, _NORM_VIEWS = 2048, 8192  # for statistics
 _FLOWN_WIDTH = 32
 _MINER_EPOCHS = 6
-_RESNET_SHARE, _DINO_SHARE = 0.4, 0.15  # of the students' views
+_RESNET_SHARE, _FINISHING_SHARE = 0.4, 0.3  # of the students' views
+_DINO_SHARE = 0.2  # of the patches
 _MARK_WEIGHT, _MOST_MARKS_SHARE = 3.0, 0.15  # a mark is shown so many times as often as a mined patch
 _UNLABELLED_SHARE = 0.7  # of the mined patches' views
-_MINER_RATE, _RESNET_RATE, _DINO_RATE, _STUDENT_RATE = 4e-3, 6e-4, 1e-4, 1e-3
+_MINER_RATE, _RESNET_RATE, _STUDENT_RATE, _FINISHING_RATE = 4e-3, 6e-4, 1e-3, 4e-4
 
 
 @dataclass(frozen=True)
@@ -66,19 +67,23 @@ def train(recipe: Recipe, out_dir: Path) -> dict[str, float]:
     labelled = [(mined, 1.0), (marks, min(_MARK_WEIGHT * len(marks[1]) / len(mined[1]), _MOST_MARKS_SHARE))]
     sample = mined[0][:_SAMPLE_PATCHES]
     everything = [*labelled, (lessons.unlabelled(miner), _UNLABELLED_SHARE)]
-    if start_dir:
-        # Its gate is kept, which is worth most to the score while it errs elsewhere than ResNet50 does.
-        resnet, gate_path = pruned(start.resnet_from_model(start_dir, sample), _FLOWN_WIDTH, sample), miner
+    students: list[nn.Module]
+    if start_dir:  # its gate is kept, which is worth most to the score while it errs elsewhere than ResNet50 does
         teacher = start.flown_teacher(start_dir)
-        distil([resnet], [teacher], Views(everything), views, _STUDENT_RATE, work / "students.pt")
+        students = [pruned(start.resnet_from_model(start_dir, sample), _FLOWN_WIDTH, sample)]
     else:
-        teachers = _trained_teachers(recipe, Views(labelled), views, work)
-        resnet, gate = pruned(teachers[0], _FLOWN_WIDTH, sample), Gate()
-        distil([resnet, gate], teachers, Views(everything), views, _STUDENT_RATE, work / "students.pt")
-        for network in (resnet, gate):
+        teacher = wide = _trained_teacher(recipe, Views(labelled), views, work)
+        students = [pruned(wide, _FLOWN_WIDTH, sample), Gate()]
+    distil(students, teacher, source := Views(everything), views, _STUDENT_RATE, work / "students.pt")
+    if recipe.has_dino:
+        source = _with_second_opinion(everything, work)
+        distil(students, teacher, source, round(_FINISHING_SHARE * views), _FINISHING_RATE, work / "finished.pt")
+    resnet, gate_path = students[0], miner if start_dir else work / GATE_FILE
+    if not start_dir:  # else they have their teacher's scale, and so keep the settings that suited that
+        for network in students:
             calibrate(network, *check)
-        export_float(gate, gate_path := work / GATE_FILE)
-    return _export(resnet, gate_path, Views(everything).draw(min(views, _NORM_VIEWS))[0].cpu(), check, out_dir)
+        export_float(students[1], gate_path)
+    return _export(resnet, gate_path, source.draw(min(views, _NORM_VIEWS))[0].cpu(), check, out_dir)
 
 
 def _trained_miner(plain: PatchSet, work: Path) -> Path:
@@ -90,17 +95,23 @@ def _trained_miner(plain: PatchSet, work: Path) -> Path:
     return path
 
 
-def _trained_teachers(recipe: Recipe, source: Views, views: int, work: Path) -> list[nn.Module]:
-    """The first is ResNet50, as wide as it came."""
+def _trained_teacher(recipe: Recipe, source: Views, views: int, work: Path) -> ResNet50:
     resnet = start.resnet_from_weights(Path(recipe.weights or _downloaded(start.PRETRAINED)))
     fit(resnet, source, round(_RESNET_SHARE * views), _RESNET_RATE, work / "resnet50.pt", _repays_muon)
     with replacing(work / "weights.safetensors") as scratch:
         save_file({name: value.contiguous() for name, value in resnet.state_dict().items()}, scratch)
-    if not recipe.has_dino:
-        return [resnet]
-    transformer = dino.Dino(_downloaded(dino.PRETRAINED))
-    fit(transformer, source, round(_DINO_SHARE * views), _DINO_RATE, work / "dino.pt", is_for_muon=lambda _: False)
-    return [resnet, transformer]
+    return resnet
+
+
+def _with_second_opinion(sets: list[tuple[PatchSet, float]], work: Path) -> Views:
+    """A part of each set, since DINOv2 is slow. It learns from the first set alone: marks show too few things."""
+    count = round(_DINO_SHARE * len(sets[0][0][1]))
+    parts = [[column[: round(count * share)] for column in one] for one, share in sets]
+    patches, classes = map(np.concatenate, zip(*parts, strict=True))
+    if not (path := work / "dino.npy").exists():
+        with replacing(path) as scratch:
+            np.save(scratch, dino.dino_logits(_downloaded(dino.PRETRAINED), patches, classes[:count]))
+    return Views([((patches, classes, np.load(path)), 1)])
 
 
 def _repays_muon(weight: torch.Tensor) -> bool:
@@ -112,7 +123,7 @@ def _downloaded(model: str) -> Path:
     return Path(hf_hub_download(model, "model.safetensors"))
 
 
-def _export(resnet: ResNet50, gate: Path, variants: torch.Tensor, check: PatchSet, out_dir: Path) -> dict[str, float]:
+def _export(resnet: nn.Module, gate: Path, variants: torch.Tensor, check: PatchSet, out_dir: Path) -> dict[str, float]:
     patches, classes = check
     float_scores = predict(resnet, patches)
     with replacing(out_dir / CLASSIFIER_FILE) as resnet_path, replacing(out_dir / GATE_FILE) as gate_path:

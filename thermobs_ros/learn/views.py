@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from thermobs_ros.core.classify.variants import GAMMAS, LINE_FEATURES, PATCH_PX
 from thermobs_ros.learn.draws import chance, log_uniform, sign, uniform
-from thermobs_ros.learn.lessons import PatchSet
 from thermobs_ros.learn.optimise import DEVICE
 
 # Shares of the views.
@@ -20,18 +20,19 @@ _BOW_PX, _SLANT_PX, _SHIFT_PX = 0.8, 0.5, 0.3  # standard deviations; lenses ben
 
 
 class Views:
-    def __init__(self, sets: Sequence[tuple[PatchSet, float]]) -> None:
-        """Each set comes with its share of the views."""
+    def __init__(self, sets: Sequence[tuple[Sequence[np.ndarray], float]]) -> None:
+        """A set is patches and what is known of each, such as its class. It comes with its share of the views."""
         sets = [(one, share) for one, share in sets if len(one[1])]
-        self._patches, self._classes = (
-            torch.cat([torch.from_numpy(one[part]).to(DEVICE) for one, _ in sets]) for part in range(2)
+        columns = zip(*(one for one, _ in sets), strict=True)
+        self._patches, *self._known = (
+            torch.cat([torch.from_numpy(one).to(DEVICE) for one in parts]) for parts in columns
         )
         odds = torch.cat([torch.full((len(one[1]),), share / len(one[1]), dtype=torch.float64) for one, share in sets])
         self._quantiles = (odds.cumsum(0) / odds.sum()).to(DEVICE)
         self._gammas = torch.tensor(GAMMAS, device=DEVICE).view(1, -1, 1, 1)
 
-    def draw(self, count: int) -> tuple[Tensor, Tensor]:
-        """Gamma variants (count, 3, 64, 64), and their classes."""
+    def draw(self, count: int) -> tuple[Tensor, ...]:
+        """Gamma variants (count, 3, 64, 64), and what is known of them."""
         chosen = torch.searchsorted(self._quantiles[:-1], torch.rand(count, dtype=torch.float64, device=DEVICE))
         patches = self._patches[chosen][:, None] / 255
         line_features = _lengthened(patches[LINE_FEATURES])
@@ -40,7 +41,7 @@ class Views:
         one_gamma = self._gammas.flatten()[torch.randint(len(GAMMAS), (count, 1, 1, 1), device=DEVICE)]
         variants = views ** torch.where(chance(_each(views), _SINGLE_GAMMA), one_gamma, self._gammas)
         variants[LINE_FEATURES] = line_features
-        return variants, self._classes[chosen]
+        return variants, *(one[chosen] for one in self._known)
 
 
 def _each(patches: Tensor) -> tuple[int, ...]:

@@ -43,7 +43,7 @@ def train(parser: argparse.ArgumentParser) -> None:
         help="with --landing-zone: crops shown (default %(default)s); 0 keeps the detector of --start",
     )
     parser.add_argument(
-        "--teacher", action="store_true", help="learn from DINOv2 too, or with --landing-zone from ResNet18; for a GPU"
+        "--teacher", action="store_true", help="learn from DINOv2 too, or with --landing-zone from ResNet18"
     )
     parser.add_argument(
         "--skylines", type=user_path, metavar="F.csv", help="with --landing-zone: where the sky ends in --clutter clips"
