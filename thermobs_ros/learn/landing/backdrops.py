@@ -43,7 +43,7 @@ class Backdrops:
         return pick(
             rng,
             {
-                self.from_ground: 0.33,
+                self._from_ground: 0.33,
                 self._joined: 0.27,
                 self._from_above: 0.22,
                 self._other_ground: 0.12,
@@ -51,7 +51,7 @@ class Backdrops:
             },
         )(rng)
 
-    def from_ground(self, rng: Generator) -> Backdrop:
+    def _from_ground(self, rng: Generator) -> Backdrop:
         view = self._ground_views[rng.integers(len(self._ground_views))]
         return _reframed(view, np.array(_SHAPE), log_uniform(rng, 1, 1.7), rng)
 

@@ -1,34 +1,27 @@
 """Labelled pictures as tiles of one size, each as it is and in bad weather or bad video."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
-from itertools import chain, islice, product
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
 
 from thermobs_ros.core.errors import InputError
-from thermobs_ros.core.landing.boxes import BICYCLE, KIND, RIGHT, UNSURE, no_boxes, sizes_of
+from thermobs_ros.core.landing.boxes import BICYCLE, KIND, RIGHT, no_boxes
 from thermobs_ros.core.landing.levels import levels_of, shrunk
 from thermobs_ros.io.images import read_levels
-from thermobs_ros.learn.landing.backdrops import Backdrops
-from thermobs_ros.learn.landing.crowds import with_groups
 from thermobs_ros.learn.material import Material
 from thermobs_ros.learn.scenes import flight_scene
 from thermobs_ros.sim.corruptions import CORRUPTIONS, corrupted
-from thermobs_ros.sim.walkers import cut_out_people
 
 TILE_SHAPE = (512, 640)
 VERSIONS = 3  # as it is, with another grey scale, and corrupted
 _MOST_TILES = 12_000  # 24 GB
 _MOST_BOXES = 160  # in one tile
-_SIMULATED_SHARE, _GROUND_SHARE = 0.05, 0.15  # mosaics for each labelled picture
-_PICTURES_PER_CROWDED_COPY, _GROUPS_IN_A_COPY = 3, 3
-_SPECK_PX = 14
-_LEVELS_PER_SIGMA = 40.0  # of 8-bit video, which the corruptions expect
+_SIMULATED_SHARE = 0.05
 _WORST_SEVERITY = 3  # beyond it, a small person is gone and the label would be wrong
 
 
@@ -39,63 +32,36 @@ class Tiles:
     sizes_px: np.ndarray  # (n, 2): the columns and rows that are not padding
 
 
-Tile = tuple[np.ndarray, np.ndarray, tuple[int, ...]]
+def load_tiles(pictures: Sequence[tuple[Path, np.ndarray]], seed: int) -> Tiles:
+    """Simulated horizons and masts are added, since a camera that looks ahead sees much that is not ground."""
 
+    def tiles_of(number: int) -> list[tuple[np.ndarray, np.ndarray, tuple[int, ...]]]:
+        rng = np.random.default_rng([seed, number])
+        if number >= len(pictures):
+            return _cut(
+                np.block([[_empty_scene(rng) for _ in range(2)] for _ in range(2)])[None].repeat(VERSIONS, 0),
+                no_boxes(),
+            )
+        path, boxes = pictures[number]
+        picture, shrink = shrunk(read_levels(path))
+        versions = [picture, _bent(picture, rng), _corrupted(picture, rng)]
+        boxes = boxes[boxes[:, KIND] != BICYCLE] / [shrink, shrink, shrink, shrink, 1, 1]
+        return _cut(np.array([levels_of(one) for one in versions]), boxes)
 
-def load_tiles(pictures: Sequence[tuple[Path, np.ndarray]], backdrops: Backdrops | None, seed: int) -> Tiles:
-    """Other scenes are added, since a camera that looks ahead sees much that is not ground, and much that is warm."""
     too_many = f"the images make more than the {_MOST_TILES} tiles of 640x512 that training holds in memory"
     if len(pictures) > _MOST_TILES:
         raise InputError(too_many)
-    people = cut_out_people(pictures, read_levels)
-    makers: list[Callable[[Generator], list[Tile]]] = [partial(_labelled, *one, ()) for one in pictures]
-    makers += [partial(_labelled, *one, people) for one in pictures[::_PICTURES_PER_CROWDED_COPY] if people]
-    makers += [partial(_mosaic, _simulated_view)] * round(_SIMULATED_SHARE * len(pictures))
-    if backdrops:
-        makers += [partial(_mosaic, partial(_ground_view, backdrops, people))] * round(_GROUND_SHARE * len(pictures))
     with ThreadPoolExecutor() as pool:
-        cuts = pool.map(lambda number: makers[number](np.random.default_rng([seed, number])), range(len(makers)))
-        tiles = list(islice(chain.from_iterable(islice(cuts, len(pictures))), _MOST_TILES + 1))
-        if is_within_limit := len(tiles) <= _MOST_TILES:
-            tiles += islice(chain.from_iterable(cuts), _MOST_TILES - len(tiles))
+        cuts = pool.map(tiles_of, range(round(len(pictures) * (1 + _SIMULATED_SHARE))))
+        tiles = list(islice(chain.from_iterable(cuts), _MOST_TILES + 1))
         pool.shutdown(cancel_futures=True)
-    if not is_within_limit:
+    if len(tiles) > _MOST_TILES:
         raise InputError(too_many)
     return Tiles(*map(np.array, zip(*tiles, strict=True)))
 
 
-def _labelled(path: Path, boxes: np.ndarray, people: Sequence[np.ndarray], rng: Generator) -> list[Tile]:
-    picture, shrink = shrunk(read_levels(path))
-    boxes = boxes / [shrink, shrink, shrink, shrink, 1, 1]
-    if people:
-        picture, boxes = with_groups(picture, boxes, people, _GROUPS_IN_A_COPY, rng)
-    return _cut(_versions(picture, rng), boxes[boxes[:, KIND] != BICYCLE])
-
-
-def _mosaic(view: Callable[[Generator], tuple[np.ndarray, np.ndarray]], rng: Generator) -> list[Tile]:
-    """Four views, each a quarter of a tile."""
-    versions, boxes = np.empty((VERSIONS, *TILE_SHAPE), np.float32), []
-    for top, left in product((0, TILE_SHAPE[0] // 2), (0, TILE_SHAPE[1] // 2)):
-        picture, own = view(rng)
-        versions[:, top : top + picture.shape[0], left : left + picture.shape[1]] = _versions(picture, rng)
-        boxes.append(own + np.array([left, top, left, top, 0, 0]))
-    return _cut(versions, np.concatenate(boxes))
-
-
-def _simulated_view(rng: Generator) -> tuple[np.ndarray, np.ndarray]:
-    return flight_scene(Material(), rng)[0], no_boxes()
-
-
-def _ground_view(backdrops: Backdrops, people: Sequence[np.ndarray], rng: Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Some get people, or the detector would learn that such scenes hold none. A speck aloft has no shape to tell."""
-    view = backdrops.from_ground(rng)
-    specks = view.boxes[sizes_of(view.boxes).max(1) < _SPECK_PX]
-    boxes = np.column_stack([specks, np.tile([UNSURE, 1], (len(specks), 1))])
-    return with_groups(view.image * _LEVELS_PER_SIGMA, boxes, people, int(rng.integers(2)), rng)
-
-
-def _versions(picture: np.ndarray, rng: Generator) -> np.ndarray:
-    return np.array([levels_of(one) for one in (picture, _bent(picture, rng), _corrupted(picture, rng))])
+def _empty_scene(rng: Generator) -> np.ndarray:
+    return levels_of(flight_scene(Material(), rng)[0])
 
 
 def _bent(picture: np.ndarray, rng: Generator) -> np.ndarray:
@@ -108,7 +74,7 @@ def _corrupted(picture: np.ndarray, rng: Generator) -> np.ndarray:
     return corrupted(picture, rng.choice(list(CORRUPTIONS)), int(rng.integers(_WORST_SEVERITY)) + 1, rng)
 
 
-def _cut(versions: np.ndarray, boxes: np.ndarray) -> list[Tile]:
+def _cut(versions: np.ndarray, boxes: np.ndarray) -> list[tuple[np.ndarray, np.ndarray, tuple[int, ...]]]:
     tops, lefts = (
         np.linspace(0, max(side - tile, 0), -(-side // tile)).astype(int)
         for side, tile in zip(versions.shape[1:], TILE_SHAPE, strict=True)

@@ -1,4 +1,4 @@
-"""The whole recipe: the detector, with a teacher if asked for, the verifier and the context network."""
+"""The whole recipe: the context network, the detector, with a teacher if asked for, and the verifier."""
 
 import shutil
 from copy import deepcopy
@@ -32,12 +32,10 @@ from thermobs_ros.learn.work_folder import claim
 from thermobs_ros.sim.walkers import cut_out_people
 
 # The batch and the peak rate.
-_FROM_SCRATCH, _FINE_TUNING, _TEACHING, _SELF_DISTILLING = (128, 7e-3), (32, 1e-3), (64, 1.5e-3), (64, 3e-4)
+_FROM_SCRATCH, _FINE_TUNING, _TEACHING, _SELF_DISTILLING = (64, 6e-3), (32, 1e-3), (32, 1.5e-3), (64, 3e-4)
 _TEACHER_SHARE, _SELF_DISTILLED_SHARE = 0.1, 0.05  # of the views
 _MOST_VERIFIER_VIEWS, _VIEWS_PER_WALK = 30_000, 40
 _FILTER_RMS = 0.1  # about where training from scratch leaves a filter
-
-Pictures = list[tuple[Path, np.ndarray]]
 
 
 @dataclass(frozen=True)
@@ -64,54 +62,44 @@ def train(recipe: Recipe, out_dir: Path) -> dict[str, float]:
     }
     if not any(counts.values()):
         raise InputError("the labels hold no person and no vehicle")
+    teacher_weights = None
+    if recipe.has_teacher:
+        teacher_weights = Path(recipe.weights or hf_hub_download(PRETRAINED, "model.safetensors"))
     claim(work := out_dir / "work", recipe)
     torch.backends.cudnn.benchmark = True
-    backdrops = None
-    if recipe.skylines:
+    context = _trained_context(recipe, pictures, work) if recipe.skylines else context_path_in(recipe.start or "")
+    _copy(context, out_dir)
+    if recipe.start and not recipe.views:
+        for name in (DETECTOR_FILE, VERIFIER_FILE):
+            _copy(Path(recipe.start, name), out_dir)
+        return {"images": len(pictures), **counts}
+    torch.manual_seed(recipe.seed)
+    crops = Crops(load_tiles(pictures, recipe.seed))
+    scored = Scored(_trained_detector(recipe, teacher_weights, crops, work))
+    with replacing(out_dir / DETECTOR_FILE) as detector_path, replacing(out_dir / VERIFIER_FILE) as verifier_path:
+        export_float(scored, detector_path, LEVELS)
+        flown = OnnxNetwork(detector_path, "cpu", torch.get_num_threads(), LEVELS)
+        check_agreement(lambda levels: scored(torch.from_numpy(levels)).detach().numpy(), flown, LEVELS)
+        if recipe.start:
+            shutil.copyfile(Path(recipe.start, VERIFIER_FILE), verifier_path)
+        else:
+            rng, views = np.random.default_rng(recipe.seed), min(recipe.views, _MOST_VERIFIER_VIEWS)
+            harvests = harvest_crops(crops, flown, views, rng), harvest_movers(pictures, views // _VIEWS_PER_WALK, rng)
+            samples, targets = map(np.concatenate, zip(*harvests, strict=True))
+            fit_verifier(verifier := new_verifier(), samples, targets, work / "verifier.pt")
+            export_float(verifier, verifier_path, CROPS)
+    return {"images": len(pictures), **counts, "parameters": sum(one.numel() for one in scored.parameters())}
+
+
+def _copy(model: Path, out_dir: Path) -> None:
+    with replacing(out_dir / model.name) as path:
+        shutil.copyfile(model, path)
+
+
+def _trained_context(recipe: Recipe, pictures: list[tuple[Path, np.ndarray]], work: Path) -> Path:
+    if recipe.skylines and not (work / CONTEXT_FILE).exists():
         skylines = read_skylines(Path(recipe.skylines), [*map(Path, recipe.clutter)], recipe.held_out)
-        backdrops = Backdrops(skylines, pictures)
-    if recipe.views:
-        torch.manual_seed(recipe.seed)
-        crops = Crops(load_tiles(pictures, backdrops, recipe.seed))
-        detector = _exported_detector(recipe, crops, work)
-    else:
-        detector = Path(recipe.start or "", DETECTOR_FILE)
-    if recipe.start:
-        verifier = Path(recipe.start, VERIFIER_FILE)
-    else:
-        verifier = _trained_verifier(recipe, pictures, crops, detector, work)
-    context = _trained_context(recipe, pictures, backdrops, work) if backdrops else context_path_in(recipe.start or "")
-    for model in (detector, verifier, context):
-        with replacing(out_dir / model.name) as path:
-            shutil.copyfile(model, path)
-    return {"images": len(pictures), **counts}
-
-
-def _exported_detector(recipe: Recipe, crops: Crops, work: Path) -> Path:
-    if not (work / DETECTOR_FILE).exists():
-        scored = Scored(_trained_detector(recipe, crops, work))
-        with replacing(work / DETECTOR_FILE) as path:
-            export_float(scored, path, LEVELS)
-            flown = OnnxNetwork(path, "cpu", torch.get_num_threads(), LEVELS)
-            check_agreement(lambda levels: scored(torch.from_numpy(levels)).detach().numpy(), flown, LEVELS)
-    return work / DETECTOR_FILE
-
-
-def _trained_verifier(recipe: Recipe, pictures: Pictures, crops: Crops, detector: Path, work: Path) -> Path:
-    if not (work / VERIFIER_FILE).exists():
-        flown = OnnxNetwork(detector, "cpu", torch.get_num_threads(), LEVELS)
-        rng, views = np.random.default_rng(recipe.seed), min(recipe.views, _MOST_VERIFIER_VIEWS)
-        harvests = harvest_crops(crops, flown, views, rng), harvest_movers(pictures, views // _VIEWS_PER_WALK, rng)
-        samples, targets = map(np.concatenate, zip(*harvests, strict=True))
-        fit_verifier(verifier := new_verifier(), samples, targets, work / "verifier.pt")
-        with replacing(work / VERIFIER_FILE) as path:
-            export_float(verifier, path, CROPS)
-    return work / VERIFIER_FILE
-
-
-def _trained_context(recipe: Recipe, pictures: Pictures, backdrops: Backdrops, work: Path) -> Path:
-    if not (work / CONTEXT_FILE).exists():
-        people = cut_out_people(pictures, read_levels)
+        backdrops, people = Backdrops(skylines, pictures), cut_out_people(pictures, read_levels)
         torch.manual_seed(recipe.seed)
         network = ContextNetwork()
         contexts, targets = harvest_contexts(backdrops, people, recipe.backdrops, recipe.seed)
@@ -121,15 +109,15 @@ def _trained_context(recipe: Recipe, pictures: Pictures, backdrops: Backdrops, w
     return work / CONTEXT_FILE
 
 
-def _trained_detector(recipe: Recipe, crops: Crops, work: Path) -> Detector:
+def _trained_detector(recipe: Recipe, teacher_weights: Path | None, crops: Crops, work: Path) -> Detector:
     weights = exported_weights(Path(recipe.start, DETECTOR_FILE), "detector") if recipe.start else {}
     has_attention = "attention" in recipe.added or any(name.startswith("transformer.") for name in weights)
     detector = Detector(has_attention and "attention" not in recipe.left_out, "fine-head" not in recipe.left_out)
     teacher = None
     if weights:
         unfold(detector, weights, crops.draw(_FINE_TUNING[0])[1], _FILTER_RMS)
-    if recipe.has_teacher:
-        teacher = teacher_from(Path(recipe.weights or hf_hub_download(PRETRAINED, "model.safetensors")))
+    if teacher_weights:
+        teacher = teacher_from(teacher_weights)
         fit_detector(teacher, None, crops, round(_TEACHER_SHARE * recipe.views), *_TEACHING, work / "teacher.pt")
     pace = _FINE_TUNING if recipe.start else _FROM_SCRATCH
     fit_detector(detector, teacher, crops, recipe.views, *pace, work / "detector.pt")
