@@ -15,7 +15,7 @@ class ClassifierParams:
     gammas: str = choice(("stacked", "best_of_three"), "The three gammas as one input, or as three passes.")
     gate_score: float = number(0.3, 0.0, 1.0, "The gate drops patches under this score. 0 turns it off.")
     min_score: float = number(0.75, 0.0, 1.0, "Score that makes a verdict a hit.")
-    gate_weight: float = number(0.4, 0.0, 1.0, "The gate's share in the score. ResNet50 has the rest.")
+    gate_weight: float = number(0.25, 0.0, 1.0, "The gate's share in the score. ResNet50 has the rest.")
     strength_weight: float = number(
         2.0, 0.0, 10.0, "How far a line's strength, as a prior, moves its score. 0 leaves it alone."
     )
