@@ -105,7 +105,7 @@ def test_faint_line_and_a_doubting_gate_each_count_against_resnet(settings, hits
     config.update(settings)
     info = Ingest(config.ingest, Camera()).step(frames_of()[0], 0).info
     classifier = Classifier(
-        config.classifier, config.temporal_filter, lambda some: np.full(3, 0.9), lambda some: np.array([0.9, 0.9, 0.3])
+        config.classifier, config.temporal_filter, lambda some: np.full(3, 0.83), lambda some: np.array([0.9, 0.9, 0.3])
     )
     verdicts = classifier.step(TrackPatches(info, np.arange(3), patches, np.array([8, 4.2, 8]), np.zeros(3, bool)))
     assert verdicts.is_hit[np.argsort(verdicts.ids)].tolist() == hits

@@ -5,14 +5,14 @@ import numpy as np
 from thermobs_ros.core.classify.params import ClassifierParams
 
 _EVEN_STRENGTH = 8.0
-_STRENGTH_RATIOS = (0.5, 4.0)  # a pole that runs out of the frame looks like a stripe, and only its strength tells
+_GLARING_STRENGTH = 26.0  # a pole that runs out of the frame looks like a stripe, and only its strength tells
 _SUREST = 1e-3
 
 
 def with_prior(scores: np.ndarray, strengths: np.ndarray, is_solid: np.ndarray, params: ClassifierParams) -> np.ndarray:
     """Real scenes hold far more faint lines for each faint pole than training scenes can afford to."""
-    odds = np.clip(strengths / _EVEN_STRENGTH, *_STRENGTH_RATIOS) ** params.strength_weight
-    odds = odds * np.where(is_solid, params.solid_odds, 1)
+    ratios = np.clip(strengths / _EVEN_STRENGTH, 0.5, 2) * np.clip(strengths / _GLARING_STRENGTH, 1, 2)
+    odds = ratios**params.strength_weight * np.where(is_solid, params.solid_odds, 1)
     return scores * odds / (scores * odds + 1 - scores)
 
 
