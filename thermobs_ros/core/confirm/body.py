@@ -105,7 +105,12 @@ def _lean_together(left: np.ndarray, right: np.ndarray) -> bool:
 
 @kernel
 def _is_outshone(legs: np.ndarray, left: int, right: int) -> bool:
-    """Whether a far plainer line lies between two, or just beside one. They are then its halo, or clutter."""
+    """Whether a far plainer line lies between two, or just beside one. They are then its halo, or clutter.
+
+    The first line counts however short it is, or a mast would take the road behind it for its legs.
+    """
+    if 2 * legs[0, CONTRAST] / (legs[left, CONTRAST] + legs[right, CONTRAST]) > _MOST_CONTRAST_RATIO:
+        return True
     for other in legs:
         reach_px = 2 + other[WIDTH] + max(legs[left, WIDTH], legs[right, WIDTH])
         if min(separation(legs[left], other)[0], separation(other, legs[right])[0]) > -reach_px:
