@@ -6,12 +6,13 @@ from functools import cache
 import av
 import cv2
 import numpy as np
-import pytest
 from flights import azimuths, frames_of, replay
 
 from thermobs_ros.core.ingest.params import IngestParams
 from thermobs_ros.core.ingest.picture import PictureReader
 from thermobs_ros.core.status import Status
+
+SETTLED_FRAMES, PIXEL_DEG = 15, 40 / 320
 
 
 @cache
@@ -24,18 +25,19 @@ def grey_frames():
 
 
 @cache
-def clean_report():
-    report = replay(frames_of())[-1]
-    assert len(report.obstacles) == 2
-    return report
+def clean_reports():
+    return replay(frames_of())
 
 
 def assert_reads_as_clean(reports):
-    """The same obstacles at the end, and no other on the way."""
-    assert reports[-1].status == Status.OK
-    assert azimuths(reports[-1]) == pytest.approx(azimuths(clean_report()), abs=0.1)
-    elevations = [sorted(one.elevation_rad for one in report.obstacles) for report in (reports[-1], clean_report())]
-    assert np.degrees(elevations[0]) == pytest.approx(np.degrees(elevations[1]), abs=0.6)
+    """The same two obstacles in each of the last frames, and no other on the way."""
+    pairs = list(zip(reports, clean_reports(), strict=True))[-SETTLED_FRAMES:]
+    assert {(report.status, len(report.obstacles)) for pair in pairs for report in pair} == {(Status.OK, 2)}
+    errors_deg = np.abs([np.subtract(azimuths(report), azimuths(clean)) for report, clean in pairs])
+    assert np.median(errors_deg) < PIXEL_DEG / 2
+    assert errors_deg.max() < 2 * PIXEL_DEG  # between searches, each of the two is carried to within a pixel
+    elevations = [[sorted(one.elevation_rad for one in report.obstacles) for report in pair] for pair in pairs]
+    assert np.degrees(np.abs(np.diff(elevations, axis=1))).max() < 0.6
     assert len({one.id for report in reports for one in report.obstacles}) == 2
 
 
@@ -44,10 +46,11 @@ def pictures_of(frames, fps=30, **settings):
     return [reader.step(pixels, index / fps) for index, pixels in enumerate(frames)]
 
 
-def write_video(path, frames, codec="libx264", **container_options):
+def write_video(path, frames, codec="libx264", crf=20, **container_options):
     """With subsampled chroma and a key frame every 12."""
     with av.open(str(path), "w", container_options=container_options) as video:
-        options = {"g": "12", "crf": "20", "preset": "veryfast"} if codec == "libx264" else {"qmax": "3"}
+        h264 = {"g": "12", "crf": str(crf), "preset": "veryfast", "x264-params": "cpu-independent=1"}
+        options = h264 if codec == "libx264" else {"qmax": "3"}
         stream = video.add_stream(codec, 30, options)
         stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
         stream.codec_context.thread_count = 1
@@ -58,10 +61,10 @@ def write_video(path, frames, codec="libx264", **container_options):
     return path
 
 
-def compressed(frames, folder):
+def compressed(frames, folder, crf=20):
     from thermobs_ros.io.sources import open_recording
 
-    return [shot.pixels for shot in open_recording(write_video(folder / "in.mkv", list(frames))).shots]
+    return [shot.pixels for shot in open_recording(write_video(folder / "in.mkv", list(frames), crf=crf)).shots]
 
 
 def flir_frame(counts, stamp_s=0.0, order="<", encode=None):

@@ -4,7 +4,8 @@ from dataclasses import replace
 from itertools import product
 
 import pytest
-from flights import SLOW, during, mast_at, share_listed, watch, with_and_without_odometry
+from flights import SLOW, during, mast_at, replay, share_listed, watch, with_and_without_odometry
+from forms import compressed, grey_frames
 
 VIEWS = {
     "level": replace(SLOW, masts=(), altitude_m=20, frames=40),
@@ -34,3 +35,9 @@ def test_pole_just_under_the_path_is_listed_as_soon_as_one_that_reaches_the_sky(
     moments = watch(replace(SLOW, masts=masts, altitude_m=42, frames=20), odometry)
     low_s, high_s = (min(one.time_s for one in moments if mast in one.listed) for mast in (1, 2))
     assert low_s <= high_s + 0.25
+
+
+@pytest.mark.parametrize("crf", range(21, 29))
+def test_masts_stay_listed_though_compression_spoils_the_cameras_motion(crf, tmp_path):
+    counts = [len(report.obstacles) for report in replay(compressed(grey_frames(), tmp_path, crf))]
+    assert set(counts[counts.index(2) :]) == {2}

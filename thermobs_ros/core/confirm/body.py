@@ -109,12 +109,12 @@ def _is_outshone(legs: np.ndarray, left: int, right: int) -> bool:
 
     The first line counts however short it is, or a mast would take the road behind it for its legs.
     """
-    if 2 * legs[0, CONTRAST] / (legs[left, CONTRAST] + legs[right, CONTRAST]) > _MOST_CONTRAST_RATIO:
-        return True
-    for other in legs:
+    for index, other in enumerate(legs):
+        ratio = 2 * other[CONTRAST] / (legs[left, CONTRAST] + legs[right, CONTRAST])
+        if index == 0 and ratio > _MOST_CONTRAST_RATIO:
+            return True
         reach_px = 2 + other[WIDTH] + max(legs[left, WIDTH], legs[right, WIDTH])
         if min(separation(legs[left], other)[0], separation(other, legs[right])[0]) > -reach_px:
-            ratio = 2 * other[CONTRAST] / (legs[left, CONTRAST] + legs[right, CONTRAST])
             is_long = separation(legs[left], other)[1] > 0.6 * (legs[left, BASE_Y] - legs[left, TOP_Y])
             if is_long and not -_MOST_OPPOSED_RATIO < ratio < _MOST_CONTRAST_RATIO:
                 return True

@@ -39,7 +39,7 @@ _ABOVE_HORIZON = np.radians(1.0)  # what rises so far above it stands. A road th
 _NEAR_PATH = np.radians(3.0)  # a top less far below the path does not wait for proof
 _PROVED, _SUSPECT, _DISPROVED = 2.5, -1.0, -3.5  # log odds
 _PROVING_DOUBT, _RANGED_DOUBT = 0.35, 0.2  # of the inverse distance
-_FEWEST_SIGHTINGS, _MATURE_SIGHTINGS = 4, 10
+_FEWEST_SIGHTINGS, _CONFIRMING_SIGHTINGS, _MATURE_SIGHTINGS = 4, 6, 10
 _HINT, _DOUBTED = -0.5, -2.0
 _HINTED_WAIT_S, _LONGEST_WAIT_S = 1.2, 2.0
 _KNOWN_UP_RAD = np.radians(5.0)
@@ -140,8 +140,12 @@ def _cannot_wait(track: np.ndarray, sightings: np.ndarray, now: np.ndarray, view
         and track[INVERSE_SIGMA] < _PROVING_DOUBT * track[INVERSE]
     ):
         return True  # what the aircraft flies over sinks from the path as it nears
+    if track[IS_STANDING] and track[STANDING] > -_HINT and not view.is_metric:
+        return True  # the picture alone can misplace the path and the horizon by ten degrees
     # A tower tapers as a road does. So a hint holds a line back only for as long as parallax needs to do better.
-    is_young = view.time_s - sightings[0, TIME_S] < _HINTED_WAIT_S
+    # And it is too little to take back a line that has stood for long enough to be confirmed.
+    has_stood = track[IS_STANDING] and len(sightings) > _CONFIRMING_SIGHTINGS
+    is_young = view.time_s - sightings[0, TIME_S] < _HINTED_WAIT_S and not has_stood
     is_listed = track[IS_STANDING] and len(sightings) > _MATURE_SIGHTINGS
     is_suspect = track[STANDING] < (_HINT if is_young else _DOUBTED) and not is_listed
     return _is_near_path(sightings, now, view) and not is_suspect
