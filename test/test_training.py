@@ -112,10 +112,10 @@ def test_student_learns_from_its_teacher_where_there_is_no_label(tmp_path):
 
 @pytest.mark.training
 def test_dino_tells_obstacles_from_clutter_among_patches_whose_classes_it_was_not_told():
-    from thermobs_ros.learn import dino, train
+    from thermobs_ros.learn import dino, pretrained
 
     patches, classes = harvest(Material(), 300, np.random.default_rng(0))
-    logits = dino.dino_logits(train._downloaded(dino.PRETRAINED), patches, classes[:200])
+    logits = dino.dino_logits(pretrained.downloaded(pretrained.DINO), patches, classes[:200])
     assert ((logits > 0) == classes)[200:].mean() > 0.85
 
 

@@ -12,7 +12,6 @@ from tqdm import tqdm
 from thermobs_ros.core.classify.variants import LINE_FEATURES
 from thermobs_ros.learn.optimise import DEVICE, bfloat16
 
-PRETRAINED = "facebook/dinov2-small"
 _WIDTH, _HEADS, _BLOCKS = 384, 6, 12
 _TOKEN_PX, _TOKENS_ACROSS = 14, 8
 _MIDDLE_COLUMNS = slice(_TOKENS_ACROSS // 2 - 1, _TOKENS_ACROSS // 2 + 1)  # those on the line

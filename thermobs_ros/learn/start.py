@@ -14,7 +14,6 @@ from thermobs_ros.inference.onnx_runtime import OnnxNetwork
 from thermobs_ros.learn.networks import ResNet50
 from thermobs_ros.learn.unfold import Weights, exported_weights, unfold
 
-PRETRAINED = "timm/resnet50.a1_in1k"
 _FILTER_RMS = 0.22  # as in the ImageNet weights
 _SUREST = 1e-5
 

@@ -2,14 +2,15 @@
 
 import json
 import shutil
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
-from huggingface_hub import hf_hub_download
 from safetensors.torch import save_file
-from torch import nn
+from torch import Tensor, nn
 
 from thermobs_ros.core.classify.params import ClassifierParams
 from thermobs_ros.core.errors import InputError
@@ -23,6 +24,7 @@ from thermobs_ros.learn.lessons import Lessons, scorer
 from thermobs_ros.learn.material import load_material
 from thermobs_ros.learn.muon import suits_muon
 from thermobs_ros.learn.networks import Gate, ResNet50
+from thermobs_ros.learn.pretrained import DINO, RESNET50, downloaded
 from thermobs_ros.learn.prune import pruned
 from thermobs_ros.learn.views import Views
 from thermobs_ros.learn.work_folder import claim
@@ -36,6 +38,8 @@ _DINO_SHARE = 0.2  # of the patches
 _MARK_WEIGHT, _MOST_MARKS_SHARE = 3.0, 0.15  # a mark is shown so many times as often as a mined patch
 _UNLABELLED_SHARE = 0.7  # of the mined patches' views
 _MINER_RATE, _RESNET_RATE, _STUDENT_RATE, _FINISHING_RATE = 4e-3, 6e-4, 1e-3, 4e-4
+
+Shares = list[tuple[PatchSet, float]]  # each set, with its share of the views
 
 
 @dataclass(frozen=True)
@@ -60,30 +64,63 @@ def train(recipe: Recipe, out_dir: Path) -> dict[str, float]:
     claim(work := out_dir / "work", recipe)
     torch.manual_seed(recipe.seed)
     torch.backends.cudnn.benchmark = True
-    lessons, views = Lessons(work, material, recipe.patches, recipe.seed), round(recipe.epochs * recipe.patches)
-    start_dir = Path(recipe.start) if recipe.start else None
-    miner = start_dir / GATE_FILE if start_dir else _trained_miner(lessons.plain(), work)
-    mined, check, marks = lessons.mined(miner), lessons.check(miner), lessons.marks()
-    labelled = [(mined, 1.0), (marks, min(_MARK_WEIGHT * len(marks[1]) / len(mined[1]), _MOST_MARKS_SHARE))]
-    sample = mined[0][:_SAMPLE_PATCHES]
-    everything = [*labelled, (lessons.unlabelled(miner), _UNLABELLED_SHARE)]
-    students: list[nn.Module]
-    if start_dir:  # its gate is kept, which is worth most to the score while it errs elsewhere than ResNet50 does
-        teacher = start.flown_teacher(start_dir)
-        students = [pruned(start.resnet_from_model(start_dir, sample), _FLOWN_WIDTH, sample)]
-    else:
-        teacher = wide = _trained_teacher(recipe, Views(labelled), views, work)
-        students = [pruned(wide, _FLOWN_WIDTH, sample), Gate()]
-    distil(students, teacher, source := Views(everything), views, _STUDENT_RATE, work / "students.pt")
-    if recipe.has_dino:
-        source = _with_second_opinion(everything, work)
-        distil(students, teacher, source, round(_FINISHING_SHARE * views), _FINISHING_RATE, work / "finished.pt")
-    resnet, gate_path = students[0], miner if start_dir else work / GATE_FILE
-    if not start_dir:  # else they have their teacher's scale, and so keep the settings that suited that
-        for network in students:
+    run = _Run(recipe, Lessons(work, material, recipe.patches, recipe.seed), work)
+    if recipe.start:
+        return _export(*run.from_model(Path(recipe.start)), out_dir)
+    return _export(*run.from_weights(Path(recipe.weights or downloaded(RESNET50))), out_dir)
+
+
+class _Trained(NamedTuple):
+    resnet: nn.Module
+    gate: Path
+    variants: Tensor  # like those that ResNet50 last learnt from
+    check: PatchSet
+
+
+class _Run:
+    def __init__(self, recipe: Recipe, lessons: Lessons, work: Path) -> None:
+        self._lessons, self._work, self._views = lessons, work, round(recipe.epochs * recipe.patches)
+        self._dino_weights = downloaded(DINO) if recipe.has_dino else None  # now, not after hours of work
+
+    def from_model(self, folder: Path) -> _Trained:
+        """The student takes its teacher's scale, so the settings that suited that still do.
+
+        The gate is kept: it is worth most to the score while it errs elsewhere than ResNet50 does.
+        """
+        sets, check = self._patch_sets(gate := folder / GATE_FILE)
+        sample = _sample_of(sets)
+        resnet = pruned(start.resnet_from_model(folder, sample), _FLOWN_WIDTH, sample)
+        return _Trained(resnet, gate, self._distil([resnet], start.flown_teacher(folder), sets), check)
+
+    def from_weights(self, weights: Path) -> _Trained:
+        sets, check = self._patch_sets(_trained_miner(self._lessons.plain(), self._work))
+        teacher = _trained_teacher(weights, Views(sets[:-1]), self._views, self._work)
+        resnet, gate = pruned(teacher, _FLOWN_WIDTH, _sample_of(sets)), Gate()
+        variants = self._distil([resnet, gate], teacher, sets)
+        for network in (resnet, gate):
             calibrate(network, *check)
-        export_float(students[1], gate_path)
-    return _export(resnet, gate_path, source.draw(min(views, _NORM_VIEWS))[0].cpu(), check, out_dir)
+        export_float(gate, self._work / GATE_FILE)
+        return _Trained(resnet, self._work / GATE_FILE, variants, check)
+
+    def _patch_sets(self, miner: Path) -> tuple[Shares, PatchSet]:
+        """The mined, the marked and the unlabelled patches, and those that are kept for checks."""
+        mined, check, marks = self._lessons.mined(miner), self._lessons.check(miner), self._lessons.marks()
+        marks_share = min(_MARK_WEIGHT * len(marks[1]) / len(mined[1]), _MOST_MARKS_SHARE)
+        return [(mined, 1.0), (marks, marks_share), (self._lessons.unlabelled(miner), _UNLABELLED_SHARE)], check
+
+    def _distil(self, students: list[nn.Module], teacher: Callable[[Tensor], Tensor], sets: Shares) -> Tensor:
+        """Returns views like the last that they learnt from."""
+        views, work = self._views, self._work
+        distil(students, teacher, source := Views(sets), views, _STUDENT_RATE, work / "students.pt")
+        if self._dino_weights:
+            source = _with_second_opinion(self._dino_weights, sets, work)
+            distil(students, teacher, source, round(_FINISHING_SHARE * views), _FINISHING_RATE, work / "finished.pt")
+        return source.draw(min(views, _NORM_VIEWS))[0].cpu()
+
+
+def _sample_of(sets: Shares) -> np.ndarray:
+    (mined_patches, _), _ = sets[0]
+    return mined_patches[:_SAMPLE_PATCHES]
 
 
 def _trained_miner(plain: PatchSet, work: Path) -> Path:
@@ -95,35 +132,31 @@ def _trained_miner(plain: PatchSet, work: Path) -> Path:
     return path
 
 
-def _trained_teacher(recipe: Recipe, source: Views, views: int, work: Path) -> ResNet50:
-    resnet = start.resnet_from_weights(Path(recipe.weights or _downloaded(start.PRETRAINED)))
+def _trained_teacher(weights: Path, source: Views, views: int, work: Path) -> ResNet50:
+    resnet = start.resnet_from_weights(weights)
     fit(resnet, source, round(_RESNET_SHARE * views), _RESNET_RATE, work / "resnet50.pt", _repays_muon)
     with replacing(work / "weights.safetensors") as scratch:
         save_file({name: value.contiguous() for name, value in resnet.state_dict().items()}, scratch)
     return resnet
 
 
-def _with_second_opinion(sets: list[tuple[PatchSet, float]], work: Path) -> Views:
+def _with_second_opinion(dino_weights: Path, sets: Shares, work: Path) -> Views:
     """A part of each set, since DINOv2 is slow. It learns from the first set alone: marks show too few things."""
     count = round(_DINO_SHARE * len(sets[0][0][1]))
     parts = [[column[: round(count * share)] for column in one] for one, share in sets]
     patches, classes = map(np.concatenate, zip(*parts, strict=True))
     if not (path := work / "dino.npy").exists():
         with replacing(path) as scratch:
-            np.save(scratch, dino.dino_logits(_downloaded(dino.PRETRAINED), patches, classes[:count]))
+            np.save(scratch, dino.dino_logits(dino_weights, patches, classes[:count]))
     return Views([((patches, classes, np.load(path)), 1)])
 
 
-def _repays_muon(weight: torch.Tensor) -> bool:
+def _repays_muon(weight: Tensor) -> bool:
     """On a CPU, ResNet50's largest layers would spend as long in Muon as on its gradients."""
     return suits_muon(weight) and weight.numel() < 2**19
 
 
-def _downloaded(model: str) -> Path:
-    return Path(hf_hub_download(model, "model.safetensors"))
-
-
-def _export(resnet: nn.Module, gate: Path, variants: torch.Tensor, check: PatchSet, out_dir: Path) -> dict[str, float]:
+def _export(resnet: nn.Module, gate: Path, variants: Tensor, check: PatchSet, out_dir: Path) -> dict[str, float]:
     patches, classes = check
     float_scores = predict(resnet, patches)
     with replacing(out_dir / CLASSIFIER_FILE) as resnet_path, replacing(out_dir / GATE_FILE) as gate_path:

@@ -7,8 +7,6 @@ from torch import Tensor, nn
 
 from thermobs_ros.learn.landing.networks import Detector
 
-PRETRAINED = "timm/resnet18.a1_in1k"
-
 
 class _BasicBlock(nn.Module):
     def __init__(self, inputs: int, outputs: int) -> None:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from huggingface_hub import hf_hub_download
 
 from thermobs_ros.core.errors import InputError
 from thermobs_ros.core.landing.boxes import KIND, KINDS
@@ -24,9 +23,10 @@ from thermobs_ros.learn.landing.context import ContextNetwork, fit_context, harv
 from thermobs_ros.learn.landing.crops import Crops
 from thermobs_ros.learn.landing.fit import fit_detector
 from thermobs_ros.learn.landing.networks import Detector, Scored
-from thermobs_ros.learn.landing.teacher import PRETRAINED, teacher_from
+from thermobs_ros.learn.landing.teacher import teacher_from
 from thermobs_ros.learn.landing.tiles import load_tiles
 from thermobs_ros.learn.landing.verifier import fit_verifier, harvest_crops, harvest_movers, new_verifier
+from thermobs_ros.learn.pretrained import RESNET18, downloaded
 from thermobs_ros.learn.unfold import exported_weights, unfold
 from thermobs_ros.learn.work_folder import claim
 from thermobs_ros.sim.walkers import cut_out_people
@@ -45,7 +45,7 @@ class Recipe:
     seed: int
     start: str | None  # a model folder to fine-tune
     has_teacher: bool
-    weights: str | None  # the teacher's, as a safetensors file; None downloads PRETRAINED
+    weights: str | None  # the teacher's, as a safetensors file; None downloads ImageNet's
     added: list[str]  # parts that the default leaves out
     left_out: list[str]
     backdrops: int  # for the context network
@@ -62,9 +62,7 @@ def train(recipe: Recipe, out_dir: Path) -> dict[str, float]:
     }
     if not any(counts.values()):
         raise InputError("the labels hold no person and no vehicle")
-    teacher_weights = None
-    if recipe.has_teacher:
-        teacher_weights = Path(recipe.weights or hf_hub_download(PRETRAINED, "model.safetensors"))
+    teacher_weights = Path(recipe.weights or downloaded(RESNET18)) if recipe.has_teacher else None
     claim(work := out_dir / "work", recipe)
     torch.backends.cudnn.benchmark = True
     context = _trained_context(recipe, pictures, work) if recipe.skylines else context_path_in(recipe.start or "")
