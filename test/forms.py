@@ -34,7 +34,7 @@ def assert_reads_as_clean(reports):
     pairs = list(zip(reports, clean_reports(), strict=True))[-SETTLED_FRAMES:]
     assert {(report.status, len(report.obstacles)) for pair in pairs for report in pair} == {(Status.OK, 2)}
     errors_deg = np.abs([np.subtract(azimuths(report), azimuths(clean)) for report, clean in pairs])
-    assert np.median(errors_deg) < PIXEL_DEG / 2
+    assert np.median(errors_deg) < 0.1
     assert errors_deg.max() < 2 * PIXEL_DEG  # between searches, each of the two is carried to within a pixel
     elevations = [[sorted(one.elevation_rad for one in report.obstacles) for report in pair] for pair in pairs]
     assert np.degrees(np.abs(np.diff(elevations, axis=1))).max() < 0.6

@@ -8,6 +8,7 @@ import pytest
 from flights import SHORT, azimuths, frames_of, replay, true_azimuths
 
 from thermobs_ros.core.candidates.ridge_lines import find_ridge_lines
+from thermobs_ros.core.confirm.merging import merge_lines
 from thermobs_ros.core.geometry.lines import CONTRAST, STRENGTH, TOP_X, WIDTH
 from thermobs_ros.core.params import Config
 from thermobs_ros.core.preprocess.clean import clean
@@ -80,3 +81,13 @@ def test_the_halos_of_sharpened_masts_are_not_reported():
 
 def test_the_papers_recipe_does_not_sharpen():
     assert not load_config("paper").preprocess.refocus
+
+
+@pytest.mark.parametrize(("halo_share", "aside_px", "obstacles"), [(0.3, 3, 1), (0.9, 3, 1), (0.9, 8, 2)])
+def test_weaker_line_of_the_other_polarity_is_a_halo_only_while_it_touches(halo_share, aside_px, obstacles):
+    mast, other = (
+        [100, 50, 100, 120, 2, 600, 15, 0],
+        [100 + aside_px, 52, 100 + aside_px, 118, 2, -600 * halo_share, 9, 0],
+    )
+    depths = np.array([[0.004, 1e-4], [0.004, 1e-4]])
+    assert len(set(merge_lines(np.float32([mast, other]), depths, 0.0)[0].tolist())) == obstacles

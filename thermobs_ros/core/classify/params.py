@@ -13,7 +13,9 @@ class ClassifierParams:
     )
     threads: int = number(1, 1, 64, "CPU threads for the networks.", fixed=True)
     gammas: str = choice(("stacked", "best_of_three"), "The three gammas as one input, or as three passes.")
-    gate_score: float = number(0.3, 0.0, 1.0, "The gate drops patches under this score. 0 turns it off.")
+    gate_score: float = number(
+        0.3, 0.0, 1.0, "The gate drops patches under this score (in a still, at most 0.2). 0 turns it off."
+    )
     min_score: float = number(0.75, 0.0, 1.0, "Score that makes a verdict a hit.")
     gate_weight: float = number(0.25, 0.0, 1.0, "The gate's share in the score. ResNet50 has the rest.")
     strength_weight: float = number(

@@ -5,7 +5,7 @@ import numpy as np
 from thermobs_ros.core.classify.params import ClassifierParams
 
 _EVEN_STRENGTH = 8.0
-_GLARING_STRENGTH = 26.0  # a pole that runs out of the frame looks like a stripe, and only its strength tells
+_GLARING_STRENGTH = 26.0  # a thin pole that crosses the whole frame looks like a stripe, but is far stronger
 _SUREST = 1e-3
 
 

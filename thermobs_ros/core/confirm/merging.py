@@ -8,7 +8,7 @@ from thermobs_ros.core.kernel import kernel
 _WELL_KNOWN = 0.1  # of an inverse distance. Pieces in line at one such distance may have a longer gap between them.
 _LONGEST_PART = 1.4  # of the length of what it hangs on
 _LEAST_SLANT, _SLANT_NOISE_PX = 0.06, 2.0
-_HALO_SHARE, _GHOST_SHARE = 0.6, 0.12  # of the contrast of what casts it
+_GHOST_SHARE = 0.12  # of the contrast of what casts it
 _GHOST_SLACK = 0.2  # of its length, between its base and that top
 
 
@@ -61,13 +61,13 @@ def merge_lines(lines: np.ndarray, depths: np.ndarray, suppression_px: float) ->
 @kernel
 def _hangs_on(host: np.ndarray, part: np.ndarray) -> bool:
     """Uprights never meet, so a slanting line that touches one is its stay, brace or blade. A weaker line of the other
-    polarity along its side is the halo that sharpening leaves."""
+    polarity along its side is the halo that sharpening leaves, or its shaded side."""
     first, last = max(host[TOP_Y], part[TOP_Y]), min(host[BASE_Y], part[BASE_Y])
     rows, touch_px = part[BASE_Y] - part[TOP_Y], 2 + (host[WIDTH] + part[WIDTH]) / 2
     if last - first < -touch_px or rows > _LONGEST_PART * (host[BASE_Y] - host[TOP_Y]):
         return False
     upper_px, lower_px = x_at(part, first) - x_at(host, first), x_at(part, last) - x_at(host, last)
-    if -_HALO_SHARE < part[CONTRAST] / host[CONTRAST] < 0 and last - first > 0.6 * rows:
+    if -1 < part[CONTRAST] / host[CONTRAST] < 0 and last - first > 0.6 * rows:
         return abs(upper_px + lower_px) / 2 < touch_px
     is_slanting = abs(lean_of(part)) - abs(lean_of(host)) > _LEAST_SLANT + _SLANT_NOISE_PX / rows
     return is_slanting and (upper_px * lower_px < 0 or min(abs(upper_px), abs(lower_px)) < touch_px)
