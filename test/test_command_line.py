@@ -10,6 +10,7 @@ from flights import SHORT, assert_finds_the_masts, frames_of, read_lines, refusa
 
 from thermobs_ros.core.draw.overlay import stretched
 from thermobs_ros.core.pipeline import Pipeline
+from thermobs_ros.io.sources import open_recording
 from thermobs_ros.io.video import VideoWriter
 
 
@@ -60,14 +61,14 @@ def test_eight_bit_video(tmp_path):
     assert_finds_the_masts(run(tmp_path / "in.mp4", tmp_path, "--hfov", 40)[-1])
 
 
-def test_sixteen_bit_video_keeps_its_depth(stack, tmp_path):
+def test_sixteen_bit_video_keeps_its_depth(tmp_path):
     with av.open(str(tmp_path / "in.mkv"), "w") as video:
         stream = video.add_stream("ffv1", 30, width=320, height=256, pix_fmt="gray16le")
         for counts in frames_of():
             video.mux(stream.encode(av.VideoFrame.from_ndarray(counts.copy(), format="gray16le")))
         video.mux(stream.encode())
-    tops = [[one["top"] for one in run(source, tmp_path)[-1]["obstacles"]] for source in (tmp_path / "in.mkv", stack)]
-    assert tops[0] == tops[1] != []
+    assert np.array_equal([shot.pixels for shot in open_recording(tmp_path / "in.mkv").shots], frames_of())
+    assert_finds_the_masts(run(tmp_path / "in.mkv", tmp_path, "--hfov", 40)[-1])
 
 
 def test_detect_names_each_file_as_it_was_given(folder, monkeypatch):

@@ -83,11 +83,9 @@ def test_the_papers_recipe_does_not_sharpen():
     assert not load_config("paper").preprocess.refocus
 
 
-@pytest.mark.parametrize(("halo_share", "aside_px", "obstacles"), [(0.3, 3, 1), (0.9, 3, 1), (0.9, 8, 2)])
-def test_weaker_line_of_the_other_polarity_is_a_halo_only_while_it_touches(halo_share, aside_px, obstacles):
-    mast, other = (
-        [100, 50, 100, 120, 2, 600, 15, 0],
-        [100 + aside_px, 52, 100 + aside_px, 118, 2, -600 * halo_share, 9, 0],
-    )
-    depths = np.array([[0.004, 1e-4], [0.004, 1e-4]])
-    assert len(set(merge_lines(np.float32([mast, other]), depths, 0.0)[0].tolist())) == obstacles
+@pytest.mark.parametrize("halo_share", [0.3, 0.9])
+@pytest.mark.parametrize(("aside_px", "leaders"), [(3, [0, -1, -1]), (8, [0, 1, 2])])
+def test_weaker_lines_of_the_other_polarity_are_halos_only_while_they_touch(halo_share, aside_px, leaders):
+    halos = ([x, 48, x, 120, 3, -600 * halo_share, 9, 0] for x in (100 - aside_px, 100 + aside_px))
+    lines = np.float32([[100, 50, 100, 120, 2, 600, 15, 0], *halos])
+    assert merge_lines(lines, np.tile([0.004, 1e-4], (3, 1)), 0.0)[0].tolist() == leaders

@@ -53,6 +53,16 @@ def test_sightings_from_two_cameras_are_one_obstacle_each(seen):
     assert [(one.id, set(one.lines)) for one in report.obstacles] == [(10, {"left", "right"}), (11, {"left", "right"})]
 
 
+@pytest.mark.parametrize(("is_coasting", "ids"), [(True, [10, 11]), (False, [10, 11, 12, 13])])
+def test_only_a_fresh_sighting_parts_what_two_cameras_saw_as_one(seen, is_coasting, ids):
+    fusion, _ = both(seen)
+    detections = seen("right", 0.5)
+    lines = detections.lines + np.float32([30, 0, 30, 0, 0, 0, 0, 0])
+    fusion.step(seen("left", 0.5), 0.5)
+    report = fusion.step(replace(detections, lines=lines, is_coasting=np.full(2, is_coasting)), 0.5)
+    assert [one.id for one in report.obstacles] == ids
+
+
 def test_camera_with_no_mount_is_never_merged_and_its_obstacles_are_never_harmless(seen):
     fusion = Fusion(Config(), ["left", "right"])
     askew = replace(seen("left").info.calibration, mount_rad=(1.0, 0.0, 0.0))

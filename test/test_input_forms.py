@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import pytest
 from flights import azimuths, frames_of, replay, true_azimuths
+from forms import PIXEL_DEG
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -70,7 +71,7 @@ FORMS = {
 @cache
 def clean_azimuths():
     found = azimuths(replay(frames_of())[-1])
-    assert found == pytest.approx(true_azimuths(), abs=0.1)
+    assert found == pytest.approx(true_azimuths(), abs=PIXEL_DEG)
     return found
 
 
@@ -78,13 +79,13 @@ def clean_azimuths():
 def test_form_gives_the_obstacles_of_the_clean_form(form):
     report = replay(pixels_of(FORMS[form](counts)) for counts in frames_of())[-1]
     assert report.status == Status.OK
-    assert azimuths(report) == pytest.approx(clean_azimuths(), abs=0.05)
+    assert azimuths(report) == pytest.approx(clean_azimuths(), abs=PIXEL_DEG)
 
 
 def test_nine_hertz_camera_that_repeats_frames_is_not_frozen():
     reports = replay(np.repeat(frames_of()[::3], 3, axis=0)[:40], period_ns=37_000_000)
     assert not any(Reason.FROZEN in report.reasons for report in reports)
-    assert azimuths(reports[-1]) == pytest.approx(clean_azimuths(), abs=0.05)
+    assert azimuths(reports[-1]) == pytest.approx(clean_azimuths(), abs=PIXEL_DEG)
 
 
 @given(

@@ -2,12 +2,24 @@
 
 import numpy as np
 
-from thermobs_ros.core.geometry.lines import BASE_X, BASE_Y, CONTRAST, TOP_X, TOP_Y, WIDTH, lean_of, separation, x_at
+from thermobs_ros.core.geometry.lines import (
+    BASE_X,
+    BASE_Y,
+    CONTRAST,
+    STRENGTH,
+    TOP_X,
+    TOP_Y,
+    WIDTH,
+    lean_of,
+    separation,
+    x_at,
+)
 from thermobs_ros.core.kernel import kernel
 
 _WELL_KNOWN = 0.1  # of an inverse distance. Pieces in line at one such distance may have a longer gap between them.
 _LONGEST_PART = 1.4  # of the length of what it hangs on
 _LEAST_SLANT, _SLANT_NOISE_PX = 0.06, 2.0
+_HALO_ROWS = 0.7  # the share of its rows that lie beside what casts it
 _GHOST_SHARE = 0.12  # of the contrast of what casts it
 _GHOST_SLACK = 0.2  # of its length, between its base and that top
 
@@ -16,11 +28,12 @@ _GHOST_SLACK = 0.2  # of its length, between its base and that top
 def merge_lines(lines: np.ndarray, depths: np.ndarray, suppression_px: float) -> tuple[np.ndarray, np.ndarray]:
     """Each line's leader, and the lines with every leader grown over its pieces. It gets their best depth, in place.
 
-    Lines within `suppression_px` of a leader also join it, without adding to it. A mere gap or ghost, and what a nearer
-    obstacle hides, has the leader -1.
+    Lines within `suppression_px` of a leader also join it, without adding to it. A mere gap, halo or ghost, and what a
+    nearer obstacle hides, has the leader -1.
     """
     merged, leaders = lines.copy(), np.full(len(lines), -1, np.int64)
     is_gap = np.array([_is_gap(line, lines) or _is_ghost(line, lines) for line in lines], np.bool_)
+    is_gap |= np.array([_is_halo(line, lines, is_gap) for line in lines], np.bool_)
     for leader in np.argsort((lines[:, TOP_Y] - lines[:, BASE_Y]) * np.sqrt(lines[:, WIDTH])):
         if leaders[leader] >= 0 or is_gap[leader]:
             continue
@@ -60,15 +73,12 @@ def merge_lines(lines: np.ndarray, depths: np.ndarray, suppression_px: float) ->
 
 @kernel
 def _hangs_on(host: np.ndarray, part: np.ndarray) -> bool:
-    """Uprights never meet, so a slanting line that touches one is its stay, brace or blade. A weaker line of the other
-    polarity along its side is the halo that sharpening leaves, or its shaded side."""
+    """Uprights never meet, so a slanting line that touches one is its stay, brace or blade."""
     first, last = max(host[TOP_Y], part[TOP_Y]), min(host[BASE_Y], part[BASE_Y])
     rows, touch_px = part[BASE_Y] - part[TOP_Y], 2 + (host[WIDTH] + part[WIDTH]) / 2
     if last - first < -touch_px or rows > _LONGEST_PART * (host[BASE_Y] - host[TOP_Y]):
         return False
     upper_px, lower_px = x_at(part, first) - x_at(host, first), x_at(part, last) - x_at(host, last)
-    if -1 < part[CONTRAST] / host[CONTRAST] < 0 and last - first > 0.6 * rows:
-        return abs(upper_px + lower_px) / 2 < touch_px
     is_slanting = abs(lean_of(part)) - abs(lean_of(host)) > _LEAST_SLANT + _SLANT_NOISE_PX / rows
     return is_slanting and (upper_px * lower_px < 0 or min(abs(upper_px), abs(lower_px)) < touch_px)
 
@@ -95,6 +105,18 @@ def _is_gap(line: np.ndarray, lines: np.ndarray) -> bool:
             if abs(sideways_px) < 2.5 + line[WIDTH] and shared_rows > 0.5 * (line[BASE_Y] - line[TOP_Y]):
                 has_left, has_right = has_left or sideways_px < 0, has_right or sideways_px > 0
     return has_left and has_right
+
+
+@kernel
+def _is_halo(line: np.ndarray, lines: np.ndarray, is_gap: np.ndarray) -> bool:
+    """Sharpening leaves a weaker line of the other polarity along each side of an upright, as its shade may."""
+    for index, other in enumerate(lines):
+        if not is_gap[index] and -1 < line[CONTRAST] / other[CONTRAST] < 0 and line[STRENGTH] < other[STRENGTH]:
+            sideways_px, shared_rows = separation(line, other)
+            is_touching = abs(sideways_px) < 2 + (line[WIDTH] + other[WIDTH]) / 2
+            if is_touching and shared_rows > _HALO_ROWS * (line[BASE_Y] - line[TOP_Y]):
+                return True
+    return False
 
 
 @kernel

@@ -60,7 +60,9 @@ class CameraMerger:
                 [one.kind * one.may_move + key[0] * (key[0] in apart) for key, one in sightings.items()]
             )
             is_near = np.maximum(sideways, vertical_gap) <= math.radians(self._params.gate_deg)
-            pairs = np.argwhere(np.triu(is_near & (families == families[:, None]), 1))
+            pairs = np.argwhere(
+                np.triu((is_near | self._are_held_together(sightings)) & (families == families[:, None]), 1)
+            )
             for first, second in pairs[np.argsort(sideways[tuple(pairs.T)], kind="stable")]:
                 a, b = groups[keys[first]], groups[keys[second]]
                 if a is not b and (within_camera or not {key[0] for key in a} & {key[0] for key in b}):
@@ -69,6 +71,12 @@ class CameraMerger:
         age = {key: rank for rank, key in enumerate(self._ids)}  # when a group splits, its oldest part keeps the id
         distinct = [group for key, group in groups.items() if key == group[0]]
         return sorted(distinct, key=lambda keys: min([age.get(key, len(age)) for key in keys]))
+
+    def _are_held_together(self, sightings: dict[Key, Obstacle]) -> np.ndarray:
+        """For all pairs. The last stub that leaves a frame is badly placed, so it takes a fresh sighting to part two."""
+        ids = np.array([self._ids[key][0] if key in self._ids else math.nan for key in sightings])
+        is_coasting = np.array([one.is_coasting for one in sightings.values()])
+        return (ids == ids[:, None]) & (is_coasting | is_coasting[:, None])
 
 
 def _separations_rad(ends: np.ndarray, swept_rad: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
