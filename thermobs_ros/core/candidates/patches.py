@@ -4,7 +4,7 @@ import numpy as np
 
 from thermobs_ros.core.classify.variants import PATCH_PX
 from thermobs_ros.core.geometry.lines import BASE_X, BASE_Y, CONTRAST, TOP_X, TOP_Y, WIDTH
-from thermobs_ros.core.kernel import kernel
+from thermobs_ros.core.kernel import inner_kernel, kernel
 
 
 @kernel
@@ -15,11 +15,12 @@ def cut_patches(image: np.ndarray, lines: np.ndarray, upright_lean_rad: float) -
     inverted if the line is dark, so that black-hot video looks like white-hot. Each carries its LINE_FEATURES.
     `upright_lean_rad` is how a true vertical leans in the image: positive with its base to the right.
     """
-    patches = np.empty((len(lines), PATCH_PX, PATCH_PX), np.uint8)
+    patches, ranks = np.empty((len(lines), PATCH_PX, PATCH_PX), np.uint8), np.empty((3, PATCH_PX), np.float32)
     values = np.empty(PATCH_PX * PATCH_PX, np.float32)
     for index in range(len(lines)):
         _resample(image, lines[index], values)
-        low, high = _percentiles(values)
+        # The third of 4096 from each end.
+        low, high = -_third_largest(values, np.float32(-1), ranks), _third_largest(values, np.float32(1), ranks)
         gain = np.float32(255 / max(float(high - low), 1.0))
         out = patches[index].reshape(-1)
         for at in range(len(values)):
@@ -45,7 +46,6 @@ def _write_line_features(line: np.ndarray, upright_lean_rad: float, pixels: np.n
 @kernel
 def _resample(image: np.ndarray, line: np.ndarray, values: np.ndarray) -> None:
     rows, columns = image.shape
-    flat = image.reshape(-1)
     run_x, run_y = line[BASE_X] - line[TOP_X], line[BASE_Y] - line[TOP_Y]
     length_px = max(np.hypot(run_x, run_y), 1.0)
     along_x, along_y = run_x / length_px, run_y / length_px
@@ -56,32 +56,50 @@ def _resample(image: np.ndarray, line: np.ndarray, values: np.ndarray) -> None:
     passes = min(int(along_step + 0.6), 4)
     weight = np.float32((1 if line[CONTRAST] >= 0 else -1) / passes)
     last_x, last_y, zero = np.float32(columns - 1.01), np.float32(rows - 1), np.float32(0)
-    offsets, fractions = np.empty(PATCH_PX, np.uint32), np.empty(PATCH_PX, np.float32)
+    offsets, fractions = np.empty(len(values), np.uint32), np.empty(len(values), np.float32)
     values[:] = 0
-    for row in range(PATCH_PX):
-        out = values[row * PATCH_PX :]
-        for sub in range(passes):
+    for sub in range(passes):
+        for row in range(PATCH_PX):
             along = (row + (sub + 0.5) / passes - PATCH_PX / 2) * along_step
             x0 = np.float32((line[TOP_X] + line[BASE_X]) / 2 + along * along_x - step_x * (PATCH_PX - 1) / 2)
             y0 = np.float32((line[TOP_Y] + line[BASE_Y]) / 2 + along * along_y - step_y * (PATCH_PX - 1) / 2 + 0.5)
             for column in range(PATCH_PX):
                 x = min(max(x0 + np.float32(column) * step_x, zero), last_x)
                 y = min(max(y0 + np.float32(column) * step_y, zero), last_y)
-                offsets[column] = np.int32(y) * np.int32(columns) + np.int32(x)
-                fractions[column] = x - np.float32(np.int32(x))
-            for column in range(PATCH_PX):
-                left, right = np.float32(flat[offsets[column]]), np.float32(flat[offsets[column] + np.uint32(1)])
-                out[column] += weight * (left + fractions[column] * (right - left))
+                offsets[row * PATCH_PX + column] = np.int32(y) * np.int32(columns) + np.int32(x)
+                fractions[row * PATCH_PX + column] = x - np.float32(np.int32(x))
+        _add_samples(image.reshape(-1), offsets, fractions, weight, values)
 
 
-@kernel
-def _percentiles(values: np.ndarray) -> tuple[np.float32, np.float32]:
-    """The third smallest and third largest of 4096 values, which are the 0.05 and 99.95 percentiles."""
-    low1 = low2 = low3 = np.float32(1e9)
-    high1 = high2 = high3 = np.float32(-1e9)
-    for value in values:
-        if value < low3:
-            low1, low2, low3 = min(low1, value), min(low2, max(low1, value)), max(low2, value)
-        if value > high3:
-            high1, high2, high3 = max(high1, value), max(high2, min(high1, value)), min(high2, value)
-    return low3, high3
+@inner_kernel
+def _add_samples(
+    flat: np.ndarray, offsets: np.ndarray, fractions: np.ndarray, weight: np.float32, values: np.ndarray
+) -> None:
+    """From a uint16 image, each between a pixel and the next. `offsets` are overwritten."""
+    pairs = offsets
+    for at in range(len(offsets)):  # one load fetches both pixels, and with no other work here the loads overlap
+        offset = np.uint64(offsets[at])
+        pairs[at] = flat[offset] | (flat[offset + np.uint64(1)] << 16)
+    for at in range(len(pairs)):
+        left, right = np.float32(np.int32(pairs[at] & 0xFFFF)), np.float32(np.int32(pairs[at] >> 16))
+        values[at] += weight * (left + fractions[at] * (right - left))
+
+
+@inner_kernel
+def _third_largest(values: np.ndarray, sign: np.float32, ranks: np.ndarray) -> np.float32:
+    """Of a patch's values times `sign`. Each column is ranked first, in `ranks`, since that vectorises."""
+    firsts, seconds, thirds = ranks[0], ranks[1], ranks[2]
+    ranks[:] = first = second = third = np.float32(-1e9)
+    for start in range(0, len(values), PATCH_PX):
+        row = values[start:]
+        for x in range(len(firsts)):
+            firsts[x], seconds[x], thirds[x] = _top_three(firsts[x], seconds[x], thirds[x], sign * row[x])
+    for rank in ranks:
+        for value in rank:
+            first, second, third = _top_three(first, second, third, value)
+    return third
+
+
+@inner_kernel
+def _top_three(first: np.float32, second: np.float32, third: np.float32, value: np.float32) -> tuple[np.float32, ...]:
+    return max(first, value), max(second, min(first, value)), max(third, min(second, value))

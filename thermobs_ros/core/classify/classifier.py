@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from thermobs_ros.core.candidates.patch_source import PatchSource
 from thermobs_ros.core.classify.params import ClassifierParams
 from thermobs_ros.core.classify.schedule import Need, recall_rounds
 from thermobs_ros.core.classify.scores import lead, pooled, with_prior
@@ -42,7 +41,8 @@ class Classifier:
         due = self._due(needs, request.strengths) if is_rationed else np.arange(len(needs))
         needs, strengths, is_solid = [needs[row] for row in due.tolist()], request.strengths[due], request.is_solid[due]
         has_gate = params.gate_score and len(due)
-        gate_scores = self._screen(request.patches, due) if has_gate else np.ones(len(due))
+        patches = request.patches[due]
+        gate_scores = self._screen(patches) if has_gate else np.ones(len(due))
         scores = with_prior(gate_scores, strengths, is_solid, params)
         is_gated = scores < params.gate_score
 
@@ -61,7 +61,7 @@ class Classifier:
             if any(self._is_overdue(needs[row]) for row in waiting.tolist() if scores[row] > params.min_score):
                 info = info.with_reason(Reason.CLASSIFIER_BEHIND)
         if len(chosen):
-            for row, score in zip(chosen.tolist(), self._judge(request.patches[due[chosen]]).tolist(), strict=True):
+            for row, score in zip(chosen.tolist(), self._judge(patches[chosen]).tolist(), strict=True):
                 need, is_answered[row] = needs[row], True
                 need.resnet_score, need.resnet_round, need.gate_score = score, self._round, gate_scores[row]
         scores = np.where(is_gated, scores, scores_now())
@@ -110,9 +110,9 @@ class Classifier:
         else:
             need.miss(self._round, score, self._params.min_score, is_gated)
 
-    def _screen(self, patches: np.ndarray | PatchSource, due: np.ndarray) -> np.ndarray:
-        parts = (due[at : at + _CACHED_PATCHES] for at in range(0, len(due), _CACHED_PATCHES))
-        return np.concatenate([self._gate(gamma_variants(patches[part])) for part in parts])
+    def _screen(self, patches: np.ndarray) -> np.ndarray:
+        parts = (patches[at : at + _CACHED_PATCHES] for at in range(0, len(patches), _CACHED_PATCHES))
+        return np.concatenate([self._gate(gamma_variants(part)) for part in parts])
 
     def _judge(self, patches: np.ndarray) -> np.ndarray:
         variants = gamma_variants(patches)
