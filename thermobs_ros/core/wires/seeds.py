@@ -29,10 +29,9 @@ def find_seeds(image: np.ndarray, noise_floor: float, first_px: int, band_step: 
         starts = np.arange(first_px, side - BAND_PX + 1, band_step * BAND_PX)
         if not len(starts) or image.shape[not is_transposed] < BAND_PX:
             continue
-        if is_transposed:
-            bands = cv2.transpose(np.concatenate([image[:, at : at + BAND_PX] for at in starts], axis=1))
-        else:
-            bands = np.concatenate([image[at : at + BAND_PX] for at in starts])
+        bands = np.concatenate(
+            [cv2.transpose(image[:, at : at + BAND_PX]) if is_transposed else image[at : at + BAND_PX] for at in starts]
+        )
         found = _seeds_in(bands, starts, noise_floor, block_px)
         if is_transposed:
             found[:, [X, Y]], found[:, HEADING] = found[:, [Y, X]], np.pi / 2 - found[:, HEADING]
