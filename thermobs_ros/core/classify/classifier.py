@@ -1,5 +1,7 @@
 """The classifier stage: decides which tracks need a verdict, and gets it from ResNet50."""
 
+from collections import OrderedDict
+
 import numpy as np
 
 from thermobs_ros.core.classify.params import ClassifierParams
@@ -27,7 +29,7 @@ class Classifier:
 
     def reset(self) -> None:
         self._round = 0
-        self._needs: dict[int, Need] = {}
+        self._needs: OrderedDict[int, Need] = OrderedDict()  # the longest unseen first
         self._allowance = self._temporal.hits * self._params.burst_patches
 
     def step(self, request: TrackPatches) -> Verdicts:
@@ -74,10 +76,15 @@ class Classifier:
 
     def _start_round(self, request: TrackPatches) -> list[Need]:
         self._round += 1
-        self._needs = {key: need for key, need in self._needs.items() if self._round - need.seen_round < _FORGET_ROUNDS}
-        needs = [self._needs.get(key) or self._needs.setdefault(key, Need(self._round)) for key in request.ids.tolist()]
-        for need, strength, is_solid in zip(needs, request.strengths.tolist(), request.is_solid.tolist(), strict=True):
+        while self._needs and self._round - next(iter(self._needs.values())).seen_round >= _FORGET_ROUNDS:
+            self._needs.popitem(last=False)
+        needs = []
+        for key, strength, is_solid in zip(
+            request.ids.tolist(), request.strengths.tolist(), request.is_solid.tolist(), strict=True
+        ):
+            need = self._needs[key] = self._needs.pop(key, None) or Need(self._round)
             need.see(self._round, strength, is_solid)
+            needs.append(need)
         return needs
 
     def _due(self, needs: list[Need], strengths: np.ndarray) -> np.ndarray:

@@ -26,7 +26,7 @@ def recall_rounds(margins: np.ndarray, gate_shifts: np.ndarray) -> np.ndarray:
     return np.minimum((np.maximum(margins, 0) ** 2 - gate_shifts**2) / _DRIFT_PER_ROUND, _LONGEST_RECALL_ROUNDS)
 
 
-@dataclass
+@dataclass(slots=True)
 class Need:
     first_round: int
     due_round: int = field(init=False)
