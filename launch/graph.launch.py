@@ -41,7 +41,6 @@ _LAUNCH_ARGUMENTS = {
 _OWN_FILES = ("mono.launch.py", "dual.launch.py", "triple.launch.py", "graph.launch.py")
 _USUAL_PATIENCE_S = 4.0
 _PATIENCE_S = {"classifier": 10.0, "landing_zone": 30.0}  # one may share its GPU, and the other gets spare CPU only
-_SEE_FRAMES = ("graph", "landing_zone")
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -130,7 +129,7 @@ def _process(
         exec_name=label,
         namespace=namespace,
         parameters=[parameters | {"restarts": life.restarts, "heartbeat": heartbeat.name}],
-        additional_env=large_frame_environment(executable == "graph") if executable in _SEE_FRAMES else {},
+        additional_env=large_frame_environment(hears_a_driver=True) if executable == "graph" else {},
         output="screen",
         on_exit=on_exit,
     )
