@@ -32,7 +32,7 @@ from thermobs_ros.inference.ports import PATCHES as PORT
 from thermobs_ros.inference.symmetric import symmetric_graph
 
 ENGINE_MODULE = "thermobs_ros.inference.tensorrt_engine"
-PATCHES = np.random.default_rng(0).random((21, *PORT.usual[1:]), np.float32)
+PATCHES = np.random.default_rng(0).random((PORT.largest[0] + 5, *PORT.usual[1:]), np.float32)
 # Each is listed as supported by TensorRT's ONNX parser.
 OPERATORS = {"Abs", "Add", "AveragePool", "Concat", "Constant", "Conv", "DequantizeLinear", "Div", "Gather", "Gemm"}
 OPERATORS |= {"MaxPool", "Mul", "QuantizeLinear", "ReduceMean", "Relu", "Slice", "Sub", "Tanh"}
@@ -110,7 +110,7 @@ def gpu(monkeypatch, tmp_path):
     engine = MagicMock()
     engine.create_execution_context.return_value = SimpleNamespace(
         set_tensor_address=lambda name, address: bound.update({name: address}) or True,
-        set_input_shape=lambda name, shape: shapes.update({name: shape}) or shape[0] <= 16,
+        set_input_shape=lambda name, shape: shapes.update({name: shape}) or shape[0] <= PORT.largest[0],
         execute_async_v3=execute,
     )
     state.trt.Runtime.return_value.deserialize_cuda_engine = lambda plan: engine if plan == b"plan" else None

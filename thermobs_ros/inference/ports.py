@@ -15,7 +15,8 @@ from thermobs_ros.core.landing.levels import LARGEST_SIDE_PX, SIDE_STEP_PX, STRI
 
 Shape = tuple[int, ...]
 
-_BATCH = 16  # bounds the memory that a runtime keeps
+# It bounds the memory that a runtime keeps. Each run reads all the weights, so a burst of patches should fit in one.
+_BATCH = 24
 
 
 class LoadedNetwork(Protocol):
