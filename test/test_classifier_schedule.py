@@ -68,3 +68,13 @@ def test_only_the_faint_of_a_crowd_of_new_lines_wait_and_only_for_a_round():
     assert [*rounds.step(strengths, first_id=100)] == [*range(100, 120)]
     assert [*rounds.step(strengths, first_id=100)] == [*range(120, 140)]
     assert [*rounds.step([5.0] * 3, first_id=200)] == [200, 201, 202]
+
+
+def test_track_is_forgotten_once_long_unseen_though_an_older_one_stays():
+    rounds = Rounds(resnet=0.99, gate=0.95)
+    rounds.step([8.0, 8.0])
+    for _ in range(20):
+        rounds.step()
+    assert rounds.patches["resnet"] == 2
+    rounds.step([8.0, 8.0])
+    assert rounds.patches["resnet"] == 3

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from thermobs_ros.core.arrays import greatest_first, halved, median_of, next_overlap
+from thermobs_ros.core.candidates.patches import cut_patches
 from thermobs_ros.core.ego.corners import flow_image, shrink_of
 
 VALUES = st.lists(st.floats(-1e6, 1e6, width=32).map(lambda value: value + 0.0), min_size=1, max_size=300)
@@ -47,3 +48,13 @@ def test_the_flow_image_is_what_opencv_would_make(shape):
     small = cv2.resize(whole, image.shape[::-1], interpolation=cv2.INTER_AREA)
     detail = small - cv2.blur(small, (15, 15))
     assert image == pytest.approx(np.clip(128 + 16 * detail / np.abs(detail).mean(), 0, 255), abs=1)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_patch_is_its_pixels_stretched_between_the_third_from_each_end(sign):
+    image = np.random.default_rng(0).integers(20_000, 40_000, (100, 100), np.uint16)
+    image[[30, 40, 50], 25], image[60, [30, 40, 50]] = (65_535, 60_000, 50_000), (0, 5_000, 10_000)
+    line = np.array([[49.5, 29.5, 49.5, 69.5, 1, sign, 8, 0]], np.float32)  # at this length, the scale is one
+    values = sign * image[18:82, 18:82].astype(float)
+    expected = np.interp(values, np.sort(values, axis=None)[[2, -3]], (0, 255))
+    assert cut_patches(image, line, 0.0)[0, 1:] == pytest.approx(expected[1:], abs=0.51)

@@ -9,7 +9,7 @@ from thermobs_ros.core.kernel import inner_kernel, kernel
 
 @kernel
 def cut_patches(image: np.ndarray, lines: np.ndarray, upright_lean_rad: float) -> np.ndarray:
-    """uint8 patches (n, 64, 64), stretched between their 0.05 and 99.95 percentiles.
+    """uint8 patches (n, 64, 64) of a uint16 image, stretched between their 0.05 and 99.95 percentiles.
 
     Each is turned so that its line is upright, scaled so that the line and its surroundings fit, and
     inverted if the line is dark, so that black-hot video looks like white-hot. Each carries its LINE_FEATURES.
@@ -75,7 +75,7 @@ def _resample(image: np.ndarray, line: np.ndarray, values: np.ndarray) -> None:
 def _add_samples(
     flat: np.ndarray, offsets: np.ndarray, fractions: np.ndarray, weight: np.float32, values: np.ndarray
 ) -> None:
-    """From a uint16 image, each between a pixel and the next. `offsets` are overwritten."""
+    """Each lies between a pixel and the next. `offsets` are overwritten."""
     pairs = offsets
     for at in range(len(offsets)):  # one load fetches both pixels, and with no other work here the loads overlap
         offset = np.uint64(offsets[at])

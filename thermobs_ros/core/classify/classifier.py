@@ -1,6 +1,7 @@
 """The classifier stage: decides which tracks need a verdict, and gets it from ResNet50."""
 
 from collections import OrderedDict
+from itertools import compress
 
 import numpy as np
 
@@ -68,8 +69,9 @@ class Classifier:
                 need.resnet_score, need.resnet_round, need.gate_score = score, self._round, gate_scores[row]
         scores = np.where(is_gated, scores, scores_now())
         is_hit = (scores >= params.min_score) & ~is_gated
-        for row in np.flatnonzero(is_answered).tolist():
-            self._record(needs[row], float(strengths[row]), float(scores[row]), is_hit[row], is_gated[row])
+        verdicts = zip(needs, *(one.tolist() for one in (strengths, scores, is_hit, is_gated)), strict=True)
+        for verdict in compress(verdicts, is_answered):
+            self._record(*verdict)
         return Verdicts(
             info, request.ids[due[is_answered]], scores[is_answered].astype(np.float32), is_hit[is_answered]
         )
@@ -82,7 +84,8 @@ class Classifier:
         for key, strength, is_solid in zip(
             request.ids.tolist(), request.strengths.tolist(), request.is_solid.tolist(), strict=True
         ):
-            need = self._needs[key] = self._needs.pop(key, None) or Need(self._round)
+            need = self._needs.get(key) or self._needs.setdefault(key, Need(self._round))
+            self._needs.move_to_end(key)
             need.see(self._round, strength, is_solid)
             needs.append(need)
         return needs
