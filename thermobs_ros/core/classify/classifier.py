@@ -1,8 +1,10 @@
 """The classifier stage: decides which tracks need a verdict, and gets it from ResNet50."""
 
+from collections import OrderedDict
+from itertools import compress
+
 import numpy as np
 
-from thermobs_ros.core.candidates.patch_source import PatchSource
 from thermobs_ros.core.classify.params import ClassifierParams
 from thermobs_ros.core.classify.schedule import Need, recall_rounds
 from thermobs_ros.core.classify.scores import lead, pooled, with_prior
@@ -28,7 +30,7 @@ class Classifier:
 
     def reset(self) -> None:
         self._round = 0
-        self._needs: dict[int, Need] = {}
+        self._needs: OrderedDict[int, Need] = OrderedDict()  # the longest unseen first
         self._allowance = self._temporal.hits * self._params.burst_patches
 
     def step(self, request: TrackPatches) -> Verdicts:
@@ -42,7 +44,8 @@ class Classifier:
         due = self._due(needs, request.strengths) if is_rationed else np.arange(len(needs))
         needs, strengths, is_solid = [needs[row] for row in due.tolist()], request.strengths[due], request.is_solid[due]
         has_gate = params.gate_score and len(due)
-        gate_scores = self._screen(request.patches, due) if has_gate else np.ones(len(due))
+        patches = request.patches[due]
+        gate_scores = self._screen(patches) if has_gate else np.ones(len(due))
         scores = with_prior(gate_scores, strengths, is_solid, params)
         is_gated = scores < params.gate_score
 
@@ -61,23 +64,30 @@ class Classifier:
             if any(self._is_overdue(needs[row]) for row in waiting.tolist() if scores[row] > params.min_score):
                 info = info.with_reason(Reason.CLASSIFIER_BEHIND)
         if len(chosen):
-            for row, score in zip(chosen.tolist(), self._judge(request.patches[due[chosen]]).tolist(), strict=True):
+            for row, score in zip(chosen.tolist(), self._judge(patches[chosen]).tolist(), strict=True):
                 need, is_answered[row] = needs[row], True
                 need.resnet_score, need.resnet_round, need.gate_score = score, self._round, gate_scores[row]
         scores = np.where(is_gated, scores, scores_now())
         is_hit = (scores >= params.min_score) & ~is_gated
-        for row in np.flatnonzero(is_answered).tolist():
-            self._record(needs[row], float(strengths[row]), float(scores[row]), is_hit[row], is_gated[row])
+        verdicts = zip(needs, *(one.tolist() for one in (strengths, scores, is_hit, is_gated)), strict=True)
+        for verdict in compress(verdicts, is_answered):
+            self._record(*verdict)
         return Verdicts(
             info, request.ids[due[is_answered]], scores[is_answered].astype(np.float32), is_hit[is_answered]
         )
 
     def _start_round(self, request: TrackPatches) -> list[Need]:
         self._round += 1
-        self._needs = {key: need for key, need in self._needs.items() if self._round - need.seen_round < _FORGET_ROUNDS}
-        needs = [self._needs.get(key) or self._needs.setdefault(key, Need(self._round)) for key in request.ids.tolist()]
-        for need, strength, is_solid in zip(needs, request.strengths.tolist(), request.is_solid.tolist(), strict=True):
+        while self._needs and self._round - next(iter(self._needs.values())).seen_round >= _FORGET_ROUNDS:
+            self._needs.popitem(last=False)
+        needs = []
+        for key, strength, is_solid in zip(
+            request.ids.tolist(), request.strengths.tolist(), request.is_solid.tolist(), strict=True
+        ):
+            need = self._needs.get(key) or self._needs.setdefault(key, Need(self._round))
+            self._needs.move_to_end(key)
             need.see(self._round, strength, is_solid)
+            needs.append(need)
         return needs
 
     def _due(self, needs: list[Need], strengths: np.ndarray) -> np.ndarray:
@@ -110,9 +120,9 @@ class Classifier:
         else:
             need.miss(self._round, score, self._params.min_score, is_gated)
 
-    def _screen(self, patches: np.ndarray | PatchSource, due: np.ndarray) -> np.ndarray:
-        parts = (due[at : at + _CACHED_PATCHES] for at in range(0, len(due), _CACHED_PATCHES))
-        return np.concatenate([self._gate(gamma_variants(patches[part])) for part in parts])
+    def _screen(self, patches: np.ndarray) -> np.ndarray:
+        parts = (patches[at : at + _CACHED_PATCHES] for at in range(0, len(patches), _CACHED_PATCHES))
+        return np.concatenate([self._gate(gamma_variants(part)) for part in parts])
 
     def _judge(self, patches: np.ndarray) -> np.ndarray:
         variants = gamma_variants(patches)
