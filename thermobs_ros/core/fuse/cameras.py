@@ -73,7 +73,7 @@ class CameraMerger:
         return sorted(distinct, key=lambda keys: min([age.get(key, len(age)) for key in keys]))
 
     def _are_held_together(self, sightings: dict[Key, Obstacle]) -> np.ndarray:
-        """For all pairs. The last stub that leaves a frame is badly placed, so it takes a fresh sighting to part two."""
+        """For all pairs. A stub that leaves a frame is badly placed, so it takes a fresh sighting to part two."""
         ids = np.array([self._ids[key][0] if key in self._ids else math.nan for key in sightings])
         is_coasting = np.array([one.is_coasting for one in sightings.values()])
         return (ids == ids[:, None]) & (is_coasting | is_coasting[:, None])
