@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 from flights import networks
 
+from thermobs_ros.core.confirm.body import body_of
 from thermobs_ros.core.confirm.outline import outline_of
 from thermobs_ros.core.confirm.towers import towers_of
 from thermobs_ros.core.geometry.camera import DEFAULT_CAMERA, Camera
-from thermobs_ros.core.geometry.lines import BASE_X, BASE_Y, TOP_X, TOP_Y, WIDTH
+from thermobs_ros.core.geometry.lines import BASE_X, BASE_Y, STRENGTH, TOP_X, TOP_Y, WIDTH
 from thermobs_ros.core.networks import Networks
 from thermobs_ros.core.params import Config
 from thermobs_ros.core.pipeline import Pipeline
@@ -111,6 +112,23 @@ def test_thin_pole_is_not_widened_by_the_terrain_that_it_crosses(seed):
 def test_poles_that_stand_close_stay_apart(gap_px):
     other = ((200 + gap_px, 150), (200 + gap_px, 270))
     assert not holds(outline(drawn(STEM, other), STEM, other), other)
+
+
+def test_body_ends_where_its_legs_meet_though_one_runs_on():
+    left, right = ((215, 110), (183, 270)), ((204, 190), (217, 270))
+    lines = np.array([line_of(left), line_of(right)])
+    sides, is_lattice = body_of(drawn(left, right), 1 + 0j, lines[0], lines, np.ones(2, bool))
+    assert is_lattice
+    assert sides[:, [TOP_X, TOP_Y]] == pytest.approx(np.array([[202, 176]] * 2), abs=3)
+
+
+def test_mast_is_not_the_head_of_a_far_fainter_body_that_it_touches():
+    left, right, *braces = truss((207, 150), (207, 270), 14, 10)
+    arm, mast = ((207, 152), (232, 152)), ((232, 90), (232, 156))
+    picture = drawn(left, right, *braces, arm, contrast=150) + drawn(mast, contrast=700) - 5000
+    lines = np.array([line_of(left, 150), line_of(right, 150), line_of(mast, 700)])
+    lines[2, STRENGTH] *= 2
+    assert outline_of(picture, lines[0], lines, np.ones(3, bool), 0.0).covers(lines).tolist() == [True, True, False]
 
 
 def test_braces_join_two_legs_and_a_touching_arm_does_not():

@@ -160,4 +160,15 @@ def _sides(legs: np.ndarray, pairs: np.ndarray) -> np.ndarray:
             sides[side, field] = legs[pairs[0, side], field]
         top_x, run = fitted_line(shares, columns, weights)
         sides[side, TOP_X], sides[side, BASE_X], sides[side, TOP_Y], sides[side, BASE_Y] = top_x, top_x + run, top, base
+    _end_at_apex(sides)
     return sides
+
+
+@kernel
+def _end_at_apex(sides: np.ndarray) -> None:
+    """In place. One leg may run on past where the two meet, and what stands up there is no part of the body."""
+    crossed_px, foot_px = sides[0, TOP_X] - sides[1, TOP_X], sides[1, BASE_X] - sides[0, BASE_X]
+    if crossed_px > sides[0, WIDTH] + sides[1, WIDTH] and foot_px > 0:
+        y = sides[0, TOP_Y] + (sides[0, BASE_Y] - sides[0, TOP_Y]) * crossed_px / (crossed_px + foot_px)
+        for side in sides:
+            side[TOP_X], side[TOP_Y] = x_at(side, y), y

@@ -6,8 +6,8 @@ threshold up. A wire or a streak of terrain runs on, or fades out. All is in the
 
 import numpy as np
 
-from thermobs_ros.core.confirm.relief import breadth_of, cells_across
-from thermobs_ros.core.geometry.lines import BASE_Y, CONTRAST, TOP_Y, WIDTH, lean_of, x_at
+from thermobs_ros.core.confirm.relief import BLUR_CELLS, breadth_of, cells_across, is_on_body
+from thermobs_ros.core.geometry.lines import BASE_X, BASE_Y, CONTRAST, STRENGTH, TOP_Y, WIDTH, lean_of, x_at
 from thermobs_ros.core.kernel import inner_kernel, kernel
 
 _LOWEST_SHARE, _OVER_CLUTTER = 0.07, 3.0  # the lowest threshold: of the body's relief; times a row's clutter
@@ -18,6 +18,7 @@ _MOST_CLUTTER, _MOST_AREA = 0.03, 0.2  # of the cells in view
 _TOP_SLACK, _SIDE_SLACK, _SLACK_CELLS = 0.15, 0.15, 1.5
 _PLUMB, _FOOT = 0.12, 0.55  # a line that leans less, and ends lower down the body, stands on its own
 _HEAVY_FOOT = 0.25  # so does a heavy one that ends less far down
+_OUTSHINING = 3.0  # times the contrast of the body
 _STOUTEST, _HEAVIEST = 0.4, 0.1  # a light line: of a lattice's breadth; of a stem's contrast, summed over its area
 # What is known of the head at each grade.
 _IS_CLEAR, _RUNS_ON, _TOP, _TOP_COLUMN, _LEFT, _RIGHT = range(6)
@@ -64,10 +65,16 @@ def head_of(
 
 @inner_kernel
 def stands_alone(line: np.ndarray, sides: np.ndarray) -> bool:
-    """Whether a line beside the body is upright, and reaches down with it or is heavy, as the next in a row is."""
+    """Whether a line beside the body is upright, and reaches down with it or is heavy, as the next in a row is.
+
+    So does one that outshines the body, or a mast would be taken for the head of the road that leads past it.
+    """
     top, length = sides[0, TOP_Y], sides[0, BASE_Y] - sides[0, TOP_Y]
     askew = min(abs(lean_of(line)), abs(lean_of(line) - (lean_of(sides[0]) + lean_of(sides[1])) / 2))
-    return askew < _PLUMB and line[BASE_Y] > top + (_FOOT if is_light(line, sides) else _HEAVY_FOOT) * length
+    reaches_down = line[BASE_Y] > top + (_FOOT if is_light(line, sides) else _HEAVY_FOOT) * length
+    outshines = min(line[CONTRAST] / sides[0, CONTRAST] / _OUTSHINING, line[STRENGTH] / sides[0, STRENGTH]) > 1
+    is_aside = not is_on_body(line[BASE_X], max(line[BASE_Y], top), sides, BLUR_CELLS)
+    return askew < _PLUMB and (reaches_down or (outshines and is_aside))
 
 
 @inner_kernel
