@@ -12,7 +12,7 @@
     <transport_descriptor>
       <transport_id>thermobs_shm</transport_id>
       <type>SHM</type>
-      <segment_size>16777216</segment_size>
+      <segment_size>10485760</segment_size>
     </transport_descriptor>
   </transport_descriptors>
   <participant profile_name="thermobs" is_default_profile="true">
