@@ -11,8 +11,8 @@ env:
 demo: env
 	@$(LOCAL) ROS_DOMAIN_ID=62 python tools/demo.py demo
 
-# The graph's tests run in real time and mostly wait. The others take what CPU they leave.
+# The graph's tests run in real time and mostly wait. mypy and the others take what CPU they leave.
 test: env
-	@$(LOCAL) ruff check . && ruff format --check . && mypy && { \
-		nice -n 19 pytest -n auto --maxprocesses 4 --dist loadfile --ignore test/ros >.env/test.log 2>&1 & \
+	@$(LOCAL) ruff check . && ruff format --check . && { \
+		(nice -n 19 mypy && nice -n 19 pytest -n auto --maxprocesses 4 --dist loadfile --ignore test/ros) >.env/test.log 2>&1 & \
 		ROS_DOMAIN_ID=63 pytest test/ros; graph=$$?; wait $$!; others=$$?; cat .env/test.log; exit $$((graph || others)); }
