@@ -194,7 +194,6 @@ import pickle, sys
 from thermobs_ros.core.landing.stage import LandingZone
 from thermobs_ros.core.networks import LandingNetworks
 from thermobs_ros.core.params import Config
-from thermobs_ros.evaluate.landing_zone import evaluate_stills, evaluate_walkers
 from thermobs_ros.inference.models import load_landing_networks
 
 zone = LandingZone(Config().landing_zone, LandingNetworks(*load_landing_networks(Config())))
