@@ -17,10 +17,9 @@ install(DIRECTORY config DESTINATION ${python_dir}/${PROJECT_NAME})
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
 
 # One script serves every executable: it runs what it is named after.
-foreach(name ingest preprocess candidates classifier tracker temporal_filter fusion landing_zone wires graph)
+foreach(name ingest preprocess candidates classifier tracker temporal_filter fusion landing_zone wires graph sounder)
   install(PROGRAMS scripts/node DESTINATION lib/${PROJECT_NAME} RENAME ${name})
 endforeach()
-install(PROGRAMS scripts/sounder DESTINATION lib/${PROJECT_NAME})
 install(PROGRAMS scripts/thermobs DESTINATION bin)
 
 ament_export_dependencies(rosidl_default_runtime)

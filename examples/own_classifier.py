@@ -4,11 +4,12 @@ ros2 launch thermobs_ros mono.launch.py image_topic:=/flir_boson/image_raw hfov:
 python own_classifier.py --ros-args -r __ns:=/front
 """
 
-from contextlib import suppress
+import signal
 
 import numpy as np
 import rclpy
-from rclpy.executors import ExternalShutdownException
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
 from thermobs_ros.msg import Track, TrackArray, Verdict, VerdictArray
 
 LEAST_STRENGTH = 8.0
@@ -23,7 +24,11 @@ def judge(track: Track) -> Verdict:
 
 
 def main() -> None:
-    rclpy.init()
+    # A KeyboardInterrupt that lands while rclpy takes a message becomes a RuntimeError, so signals only end the loop.
+    stops: list[int] = []
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, lambda number, _: stops.append(number))
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     node = rclpy.create_node("own_classifier")
     publisher = node.create_publisher(VerdictArray, "verdicts", 10)
 
@@ -33,8 +38,11 @@ def main() -> None:
             publisher.publish(VerdictArray(header=message.header, verdicts=verdicts))
 
     node.create_subscription(TrackArray, "tracks", on_tracks, 10)
-    with suppress(KeyboardInterrupt, ExternalShutdownException):
-        rclpy.spin(node)
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    while not stops:
+        executor.spin_once(timeout_sec=0.1)
+    rclpy.shutdown()
 
 
 if __name__ == "__main__":

@@ -13,6 +13,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import Image
 from thermobs_ros.msg import Alert, ObstacleArray, ObstacleMap
 
@@ -25,6 +27,7 @@ from thermobs_ros.io.image_messages import pixels_of, stamp_ns_of
 from thermobs_ros.io.video import VideoWriter
 from thermobs_ros.nodes.outputs.sounder import SPEAKER
 from thermobs_ros.nodes.runtime.starter import graph_command, running
+from thermobs_ros.nodes.tools.spinning import spin_for
 from thermobs_ros.sim.flight import Flight
 
 FLIGHT = Flight(frames=240)
@@ -36,8 +39,10 @@ def watch(
     bag: Path, video_path: Path, last_stamp_s: float
 ) -> tuple[ObstacleArray | None, list[Alert], list[ObstacleMap]]:
     """Runs the graph to the end of the flight. Gives its last report, and all its alerts and maps."""
-    rclpy.init()
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     node, reports, alerts, maps = rclpy.create_node("demo"), [], [], []
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
     with replacing(video_path) as scratch, closing(VideoWriter(scratch, FLIGHT.fps)) as video:
         node.create_subscription(ObstacleArray, "/obstacles", reports.append, 100)
         node.create_subscription(Alert, "/obstacles/alert", alerts.append, 100)
@@ -49,7 +54,7 @@ def watch(
         print("$", *command, flush=True)
         with running(command) as graph:
             while graph.poll() is None and time.monotonic() < deadline_s:
-                rclpy.spin_once(node, timeout_sec=0.1)
+                spin_for(executor, 0.1)
                 if reports and stamp_ns_of(reports[-1]) * 1e-9 > last_stamp_s - 1e-3:
                     break
     rclpy.try_shutdown()

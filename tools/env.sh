@@ -54,7 +54,7 @@ if [[ $layout != "$(cat "$env_dir/built" 2>/dev/null)" ]]; then
 fi
 
 # numba notices a change in a kernel's own file, but not in the kernels that it calls from other files.
-kernels=$(grep -rlE --include='*.py' '^@(kernel|inlined)' thermobs_ros | sort | xargs cat | sha256sum)
+kernels=$(grep -rlE --include='*.py' '^@(kernel|inner_kernel|inlined)' thermobs_ros | sort | xargs cat | sha256sum)
 if [[ $kernels != "$(cat "$env_dir/compiled" 2>/dev/null)" ]]; then
   echo "make env: compiling the kernels"
   find "$env_dir/install" thermobs_ros -name '*.nb[ic]' -delete

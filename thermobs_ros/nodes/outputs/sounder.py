@@ -3,19 +3,18 @@
 import shlex
 import shutil
 import subprocess
-import sys
+import threading
 import time
 from contextlib import suppress
 from typing import Any
 
-import rclpy
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
-from rclpy.executors import ExternalShutdownException
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
 from thermobs_ros.core.alert.speech import Heard, Speech, Utterance
-from thermobs_ros.core.errors import BAD_INPUT_EXIT_CODE, InputError
+from thermobs_ros.core.errors import InputError
 from thermobs_ros.msg import Alert
 
 SPEAKER = "espeak-ng -v en-gb -s 190"
@@ -65,16 +64,12 @@ class SounderNode(Node):
                 words.write(utterance.text + "\n")
 
 
-def main() -> int:
-    rclpy.init()
+def sound(stop: threading.Event) -> int:
+    node, executor = SounderNode(), SingleThreadedExecutor()
+    executor.add_node(node)
     try:
-        node = SounderNode()
-        with suppress(KeyboardInterrupt, ExternalShutdownException):
-            rclpy.spin(node)
-        node.hush()
-    except InputError as error:
-        print(f"thermobs: {error}", file=sys.stderr)
-        return BAD_INPUT_EXIT_CODE
+        while not stop.is_set():
+            executor.spin_once()  # its timer ends the wait
     finally:
-        rclpy.try_shutdown()
+        node.hush()
     return 0

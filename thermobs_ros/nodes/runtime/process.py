@@ -15,11 +15,8 @@ from typing import Any
 
 import cv2
 import rclpy
-from rclpy.exceptions import NameValidationException
 from rclpy.executors import SingleThreadedExecutor
-from rclpy.signals import SignalHandlerOptions
 
-from thermobs_ros.core.errors import InputError
 from thermobs_ros.core.params import misspellings, refuse_unknown
 from thermobs_ros.core.pipeline import STAGES
 from thermobs_ros.io.config import read_settings
@@ -35,16 +32,6 @@ _LANDING_ZONE_NICENESS = 15  # it gets the CPU that the masts leave
 
 
 def run(executable: str, stop: threading.Event) -> int:
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    try:
-        return _run(executable, stop)
-    except NameValidationException as error:
-        raise InputError(" ".join(str(error).replace("^", "").split())) from error
-    finally:
-        rclpy.try_shutdown()
-
-
-def _run(executable: str, stop: threading.Event) -> int:
     values, namespace = _read_parameters(executable)
     known = [*ARGUMENTS, *_SHARING, "use_sim_time", "start_type_description_service"]
     from_files, others = _read_parameter_files()

@@ -24,6 +24,7 @@ from thermobs_ros.msg import ObstacleArray
 from thermobs_ros.nodes.outputs.messages import header_of
 from thermobs_ros.nodes.runtime.settings import large_frame_environment
 from thermobs_ros.nodes.runtime.starter import graph_command, running
+from thermobs_ros.nodes.tools.spinning import spin_for
 
 _OWN_DOMAIN = 64
 _LONGEST_START_S = 180.0
@@ -99,23 +100,18 @@ def _watch(
         if report.status != ObstacleArray.BLIND:
             heard.extend((time.time(), stamp_ns_of(report) * 1e-9, "landing_zone_lost" in report.reasons))
 
-    def spin(duration_s: float) -> None:
-        end_s = time.time() + duration_s
-        while time.time() < end_s:
-            executor.spin_once(0.05)
-
     node.create_subscription(ObstacleArray, "/obstacles", on_report, 1000)
     while not heard:
-        spin(0.05)
+        spin_for(executor, 0.05)
         if graph.poll() is not None or time.time() - started_s > _LONGEST_START_S:
             raise InputError("the graph did not start; run `thermobs doctor`")
-    spin(_SETTLING_S)
+    spin_for(executor, _SETTLING_S)
     first_s, (cpu_before_s, _, heap_before_mb) = time.time(), _usage(graph.pid)
-    spin(seconds / 2)
+    spin_for(executor, seconds / 2)
     heap_halfway_mb = _usage(graph.pid)[2]
-    spin(seconds / 2)
+    spin_for(executor, seconds / 2)
     last_s, (cpu_s, memory_mb, heap_mb) = time.time(), _usage(graph.pid)
-    spin(0.5)
+    spin_for(executor, 0.5)
     times_s, stamps_s, is_zone_lost = np.array(heard).reshape(-1, 3).T
     is_timed, sent = (stamps_s >= first_s) & (stamps_s < last_s), (last_s - first_s) * frames_per_s
     median_ms, high_ms = np.quantile(1e3 * (times_s - stamps_s)[is_timed], [0.5, 0.99])

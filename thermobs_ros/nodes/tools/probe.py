@@ -20,6 +20,7 @@ from thermobs_ros.io.sample import MOST_SHOTS, Driver, Sample
 from thermobs_ros.nodes.stages.companions import Companions, LiveTopics, now_ns
 from thermobs_ros.nodes.stages.driver import DriverSubscription, image_topics
 from thermobs_ros.nodes.stages.odometry import odometry_topics
+from thermobs_ros.nodes.tools.spinning import spin_for
 
 _DISCOVERY_S, _SLOW_DISCOVERY_S = 2.0, 4.0
 _HEAD_START_S = 0.5  # for TF, camera_info and odometry, so that the first frames have them
@@ -78,10 +79,10 @@ def listen(feeds: Sequence[Feed], odometry_topic: str | None, body_frame: str, s
         probes = [_Probe(node, one, LiveTopics(_image_topic(node, one), odometry, None, body_frame)) for one in feeds]
         for probe in probes:
             probe.companions.poll()
-        _spin(executor, _HEAD_START_S)
+        spin_for(executor, _HEAD_START_S)
         for probe in probes:
             probe.images.poll()
-        _spin(executor, seconds)
+        spin_for(executor, seconds)
         return [probe.finished() for probe in probes]
     except NameValidationException as error:
         raise InputError(" ".join(str(error).replace("^", "").split())) from error
@@ -89,12 +90,6 @@ def listen(feeds: Sequence[Feed], odometry_topic: str | None, body_frame: str, s
         executor.shutdown()
         node.destroy_node()
         context.try_shutdown()
-
-
-def _spin(executor: SingleThreadedExecutor, seconds: float) -> None:
-    end_s = time.monotonic() + seconds
-    while time.monotonic() < end_s:
-        executor.spin_once(0.05)
 
 
 def _image_topic(node: Node, feed: Feed) -> str:
