@@ -5,7 +5,6 @@ import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -64,63 +63,71 @@ def train(recipe: Recipe, out_dir: Path) -> dict[str, float]:
     claim(work := out_dir / "work", recipe)
     torch.manual_seed(recipe.seed)
     torch.backends.cudnn.benchmark = True
-    run = _Run(recipe, Lessons(work, material, recipe.patches, recipe.seed), work)
+    run = _Run(recipe, Lessons(work, material, recipe.patches, recipe.seed), work, out_dir)
     if recipe.start:
-        return _export(*run.from_model(Path(recipe.start)), out_dir)
-    return _export(*run.from_weights(Path(recipe.weights or downloaded(RESNET50))), out_dir)
+        return run.from_model(Path(recipe.start))
+    return run.from_weights(Path(recipe.weights or downloaded(RESNET50)))
 
 
-class _Trained(NamedTuple):
-    resnet: nn.Module
-    gate: Path
-    variants: Tensor  # like those that ResNet50 last learnt from
-    check: PatchSet
+@dataclass(frozen=True)
+class _Patches:
+    mined: PatchSet
+    marked: PatchSet
+    unlabelled: PatchSet
+    check: PatchSet  # never learnt from
+
+    @property
+    def labelled_shares(self) -> Shares:
+        marks_share = min(_MARK_WEIGHT * len(self.marked[1]) / len(self.mined[1]), _MOST_MARKS_SHARE)
+        return [(self.mined, 1.0), (self.marked, marks_share)]
+
+    @property
+    def shares(self) -> Shares:
+        return [*self.labelled_shares, (self.unlabelled, _UNLABELLED_SHARE)]
+
+    @property
+    def sample(self) -> np.ndarray:
+        return self.mined[0][:_SAMPLE_PATCHES]
 
 
 class _Run:
-    def __init__(self, recipe: Recipe, lessons: Lessons, work: Path) -> None:
-        self._lessons, self._work, self._views = lessons, work, round(recipe.epochs * recipe.patches)
+    def __init__(self, recipe: Recipe, lessons: Lessons, work: Path, out_dir: Path) -> None:
+        self._lessons, self._work, self._out_dir = lessons, work, out_dir
+        self._views = round(recipe.epochs * recipe.patches)
         self._dino_weights = downloaded(DINO) if recipe.has_dino else None  # now, not after hours of work
 
-    def from_model(self, folder: Path) -> _Trained:
+    def from_model(self, folder: Path) -> dict[str, float]:
         """The student takes its teacher's scale, so the settings that suited that still do.
 
         The gate is kept: it is worth most to the score while it errs elsewhere than ResNet50 does.
         """
-        sets, check = self._patch_sets(gate := folder / GATE_FILE)
-        sample = _sample_of(sets)
-        resnet = pruned(start.resnet_from_model(folder, sample), _FLOWN_WIDTH, sample)
-        return _Trained(resnet, gate, self._distil([resnet], start.flown_teacher(folder), sets), check)
+        patches = self._patches(gate := folder / GATE_FILE)
+        resnet = pruned(start.resnet_from_model(folder, patches.sample), _FLOWN_WIDTH, patches.sample)
+        variants = self._distil([resnet], start.flown_teacher(folder), patches)
+        return _export(resnet, gate, variants, patches.check, self._out_dir)
 
-    def from_weights(self, weights: Path) -> _Trained:
-        sets, check = self._patch_sets(_trained_miner(self._lessons.plain(), self._work))
-        teacher = _trained_teacher(weights, Views(sets[:-1]), self._views, self._work)
-        resnet, gate = pruned(teacher, _FLOWN_WIDTH, _sample_of(sets)), Gate()
-        variants = self._distil([resnet, gate], teacher, sets)
+    def from_weights(self, weights: Path) -> dict[str, float]:
+        patches = self._patches(_trained_miner(self._lessons.plain(), self._work))
+        teacher = _trained_teacher(weights, Views(patches.labelled_shares), self._views, self._work)
+        resnet, gate = pruned(teacher, _FLOWN_WIDTH, patches.sample), Gate()
+        variants = self._distil([resnet, gate], teacher, patches)
         for network in (resnet, gate):
-            calibrate(network, *check)
-        export_float(gate, self._work / GATE_FILE)
-        return _Trained(resnet, self._work / GATE_FILE, variants, check)
+            calibrate(network, *patches.check)
+        export_float(gate, gate_path := self._work / GATE_FILE)
+        return _export(resnet, gate_path, variants, patches.check, self._out_dir)
 
-    def _patch_sets(self, miner: Path) -> tuple[Shares, PatchSet]:
-        """The mined, the marked and the unlabelled patches, and those that are kept for checks."""
-        mined, check, marks = self._lessons.mined(miner), self._lessons.check(miner), self._lessons.marks()
-        marks_share = min(_MARK_WEIGHT * len(marks[1]) / len(mined[1]), _MOST_MARKS_SHARE)
-        return [(mined, 1.0), (marks, marks_share), (self._lessons.unlabelled(miner), _UNLABELLED_SHARE)], check
+    def _patches(self, miner: Path) -> _Patches:
+        lessons = self._lessons
+        return _Patches(lessons.mined(miner), lessons.marks(), lessons.unlabelled(miner), lessons.check(miner))
 
-    def _distil(self, students: list[nn.Module], teacher: Callable[[Tensor], Tensor], sets: Shares) -> Tensor:
+    def _distil(self, students: list[nn.Module], teacher: Callable[[Tensor], Tensor], patches: _Patches) -> Tensor:
         """Returns views like the last that they learnt from."""
         views, work = self._views, self._work
-        distil(students, teacher, source := Views(sets), views, _STUDENT_RATE, work / "students.pt")
+        distil(students, teacher, source := Views(patches.shares), views, _STUDENT_RATE, work / "students.pt")
         if self._dino_weights:
-            source = _with_second_opinion(self._dino_weights, sets, work)
+            source = _with_second_opinion(self._dino_weights, patches, work)
             distil(students, teacher, source, round(_FINISHING_SHARE * views), _FINISHING_RATE, work / "finished.pt")
         return source.draw(min(views, _NORM_VIEWS))[0].cpu()
-
-
-def _sample_of(sets: Shares) -> np.ndarray:
-    (mined_patches, _), _ = sets[0]
-    return mined_patches[:_SAMPLE_PATCHES]
 
 
 def _trained_miner(plain: PatchSet, work: Path) -> Path:
@@ -140,10 +147,10 @@ def _trained_teacher(weights: Path, source: Views, views: int, work: Path) -> Re
     return resnet
 
 
-def _with_second_opinion(dino_weights: Path, sets: Shares, work: Path) -> Views:
-    """A part of each set, since DINOv2 is slow. It learns from the first set alone: marks show too few things."""
-    count = round(_DINO_SHARE * len(sets[0][0][1]))
-    parts = [[column[: round(count * share)] for column in one] for one, share in sets]
+def _with_second_opinion(dino_weights: Path, sets: _Patches, work: Path) -> Views:
+    """A part of each set, since DINOv2 is slow. It learns from the mined ones alone: marks show too few things."""
+    count = round(_DINO_SHARE * len(sets.mined[1]))
+    parts = [[column[: round(count * share)] for column in one] for one, share in sets.shares]
     patches, classes = map(np.concatenate, zip(*parts, strict=True))
     if not (path := work / "dino.npy").exists():
         with replacing(path) as scratch:

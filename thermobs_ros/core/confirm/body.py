@@ -19,7 +19,7 @@ from thermobs_ros.core.geometry.lines import (
     separation,
     x_at,
 )
-from thermobs_ros.core.kernel import kernel
+from thermobs_ros.core.kernel import inner_kernel, kernel
 
 _MOST_LEGS, _MOST_TESTS = 10, 12
 _SHORTEST_PX = 18.0
@@ -103,20 +103,26 @@ def _lean_together(left: np.ndarray, right: np.ndarray) -> bool:
     return is_tapered and abs(lean) < _MOST_LEAN + _MOST_SKEW * splay
 
 
+@inner_kernel
+def outshines(line: np.ndarray, contrast: float) -> bool:
+    """Whether it is too plain to be a member of a body of that contrast."""
+    return line[CONTRAST] / contrast > _MOST_CONTRAST_RATIO
+
+
 @kernel
 def _is_outshone(legs: np.ndarray, left: int, right: int) -> bool:
     """Whether a far plainer line lies between two, or just beside one. They are then its halo, or clutter.
 
     The first line counts however short it is, or a mast would take the road behind it for its legs.
     """
+    contrast = (legs[left, CONTRAST] + legs[right, CONTRAST]) / 2
     for index, other in enumerate(legs):
-        ratio = 2 * other[CONTRAST] / (legs[left, CONTRAST] + legs[right, CONTRAST])
-        if index == 0 and ratio > _MOST_CONTRAST_RATIO:
+        if index == 0 and outshines(other, contrast):
             return True
         reach_px = 2 + other[WIDTH] + max(legs[left, WIDTH], legs[right, WIDTH])
         if min(separation(legs[left], other)[0], separation(other, legs[right])[0]) > -reach_px:
             is_long = separation(legs[left], other)[1] > 0.6 * (legs[left, BASE_Y] - legs[left, TOP_Y])
-            if is_long and not -_MOST_OPPOSED_RATIO < ratio < _MOST_CONTRAST_RATIO:
+            if is_long and (outshines(other, contrast) or other[CONTRAST] / contrast < -_MOST_OPPOSED_RATIO):
                 return True
     return False
 

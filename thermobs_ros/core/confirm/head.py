@@ -6,6 +6,7 @@ threshold up. A wire or a streak of terrain runs on, or fades out. All is in the
 
 import numpy as np
 
+from thermobs_ros.core.confirm.body import outshines
 from thermobs_ros.core.confirm.relief import BLUR_CELLS, breadth_of, cells_across, is_on_body
 from thermobs_ros.core.geometry.lines import BASE_X, BASE_Y, CONTRAST, STRENGTH, TOP_Y, WIDTH, lean_of, x_at
 from thermobs_ros.core.kernel import inner_kernel, kernel
@@ -18,7 +19,6 @@ _MOST_CLUTTER, _MOST_AREA = 0.03, 0.2  # of the cells in view
 _TOP_SLACK, _SIDE_SLACK, _SLACK_CELLS = 0.15, 0.15, 1.5
 _PLUMB, _FOOT = 0.12, 0.55  # a line that leans less, and ends lower down the body, stands on its own
 _HEAVY_FOOT = 0.25  # so does a heavy one that ends less far down
-_OUTSHINING = 3.0  # times the contrast of the body
 _STOUTEST, _HEAVIEST = 0.4, 0.1  # a light line: of a lattice's breadth; of a stem's contrast, summed over its area
 # What is known of the head at each grade.
 _IS_CLEAR, _RUNS_ON, _TOP, _TOP_COLUMN, _LEFT, _RIGHT = range(6)
@@ -71,10 +71,12 @@ def stands_alone(line: np.ndarray, sides: np.ndarray) -> bool:
     """
     top, length = sides[0, TOP_Y], sides[0, BASE_Y] - sides[0, TOP_Y]
     askew = min(abs(lean_of(line)), abs(lean_of(line) - (lean_of(sides[0]) + lean_of(sides[1])) / 2))
-    reaches_down = line[BASE_Y] > top + (_FOOT if is_light(line, sides) else _HEAVY_FOOT) * length
-    outshines = min(line[CONTRAST] / sides[0, CONTRAST] / _OUTSHINING, line[STRENGTH] / sides[0, STRENGTH]) > 1
+    if askew >= _PLUMB:
+        return False
+    if line[BASE_Y] > top + (_FOOT if is_light(line, sides) else _HEAVY_FOOT) * length:
+        return True
     is_aside = not is_on_body(line[BASE_X], max(line[BASE_Y], top), sides, BLUR_CELLS)
-    return askew < _PLUMB and (reaches_down or (outshines and is_aside))
+    return is_aside and outshines(line, sides[0, CONTRAST]) and line[STRENGTH] > sides[0, STRENGTH]
 
 
 @inner_kernel

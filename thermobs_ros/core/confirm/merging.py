@@ -19,6 +19,7 @@ from thermobs_ros.core.kernel import kernel
 _WELL_KNOWN = 0.1  # of an inverse distance. Pieces in line at one such distance may have a longer gap between them.
 _LONGEST_PART = 1.4  # of the length of what it hangs on
 _LEAST_SLANT, _SLANT_NOISE_PX = 0.06, 2.0
+_BLUR_PX = 2
 _HALO_ROWS = 0.7  # the share of its rows that lie beside what casts it
 _GHOST_SHARE = 0.12  # of the contrast of what casts it
 _GHOST_SLACK = 0.2  # of its length, between its base and that top
@@ -32,17 +33,16 @@ def merge_lines(lines: np.ndarray, depths: np.ndarray, suppression_px: float) ->
     nearer obstacle hides, has the leader -1.
     """
     merged, leaders = lines.copy(), np.full(len(lines), -1, np.int64)
-    is_gap = np.array([_is_gap(line, lines) or _is_ghost(line, lines) for line in lines], np.bool_)
-    is_gap |= np.array([_is_halo(line, lines, is_gap) for line in lines], np.bool_)
+    is_artefact = _artefacts(lines)
     for leader in np.argsort((lines[:, TOP_Y] - lines[:, BASE_Y]) * np.sqrt(lines[:, WIDTH])):
-        if leaders[leader] >= 0 or is_gap[leader]:
+        if leaders[leader] >= 0 or is_artefact[leader]:
             continue
         leaders[leader] = leader
         whole, is_growing = merged[leader], True
         while is_growing:
             is_growing = False
             for index in range(len(lines)):
-                if leaders[index] >= 0 or is_gap[index]:
+                if leaders[index] >= 0 or is_artefact[index]:
                     continue
                 sideways_px, shared_rows = separation(whole, lines[index])
                 shorter = min(whole[BASE_Y] - whole[TOP_Y], lines[index, BASE_Y] - lines[index, TOP_Y])
@@ -75,12 +75,18 @@ def merge_lines(lines: np.ndarray, depths: np.ndarray, suppression_px: float) ->
 def _hangs_on(host: np.ndarray, part: np.ndarray) -> bool:
     """Uprights never meet, so a slanting line that touches one is its stay, brace or blade."""
     first, last = max(host[TOP_Y], part[TOP_Y]), min(host[BASE_Y], part[BASE_Y])
-    rows, touch_px = part[BASE_Y] - part[TOP_Y], 2 + (host[WIDTH] + part[WIDTH]) / 2
+    rows, touch_px = part[BASE_Y] - part[TOP_Y], _touch_px(host, part)
     if last - first < -touch_px or rows > _LONGEST_PART * (host[BASE_Y] - host[TOP_Y]):
         return False
     upper_px, lower_px = x_at(part, first) - x_at(host, first), x_at(part, last) - x_at(host, last)
     is_slanting = abs(lean_of(part)) - abs(lean_of(host)) > _LEAST_SLANT + _SLANT_NOISE_PX / rows
     return is_slanting and (upper_px * lower_px < 0 or min(abs(upper_px), abs(lower_px)) < touch_px)
+
+
+@kernel
+def _touch_px(a: np.ndarray, b: np.ndarray) -> float:
+    """The distance between their axes within which two lines touch."""
+    return _BLUR_PX + (a[WIDTH] + b[WIDTH]) / 2
 
 
 @kernel
@@ -96,6 +102,14 @@ def are_apart(a: np.ndarray, b: np.ndarray) -> bool:
 
 
 @kernel
+def _artefacts(lines: np.ndarray) -> np.ndarray:
+    """Which lines are only there because another is. A gap or a ghost casts no halo."""
+    is_empty = np.array([_is_gap(line, lines) or _is_ghost(line, lines) for line in lines], np.bool_)
+    solid_lines = lines[~is_empty]
+    return is_empty | np.array([_is_halo(line, solid_lines) for line in lines], np.bool_)
+
+
+@kernel
 def _is_gap(line: np.ndarray, lines: np.ndarray) -> bool:
     """The sky between two close poles is a line too, of the other polarity and no plainer than they are."""
     has_left, has_right = False, False
@@ -108,12 +122,12 @@ def _is_gap(line: np.ndarray, lines: np.ndarray) -> bool:
 
 
 @kernel
-def _is_halo(line: np.ndarray, lines: np.ndarray, is_gap: np.ndarray) -> bool:
+def _is_halo(line: np.ndarray, solid_lines: np.ndarray) -> bool:
     """Sharpening leaves a weaker line of the other polarity along each side of an upright, as its shade may."""
-    for index, other in enumerate(lines):
-        if not is_gap[index] and -1 < line[CONTRAST] / other[CONTRAST] < 0 and line[STRENGTH] < other[STRENGTH]:
+    for other in solid_lines:
+        if -1 < line[CONTRAST] / other[CONTRAST] < 0 and line[STRENGTH] < other[STRENGTH]:
             sideways_px, shared_rows = separation(line, other)
-            is_touching = abs(sideways_px) < 2 + (line[WIDTH] + other[WIDTH]) / 2
+            is_touching = abs(sideways_px) < _touch_px(line, other)
             if is_touching and shared_rows > _HALO_ROWS * (line[BASE_Y] - line[TOP_Y]):
                 return True
     return False

@@ -132,23 +132,26 @@ def _cannot_wait(track: np.ndarray, sightings: np.ndarray, now: np.ndarray, view
     """Whether a line that is neither proved nor disproved is taken to stand."""
     if not view.is_ground_streaming:
         return True
-    if is_ranged and track[STANDING] > -_SUSPECT and view.time_s - sightings[0, TIME_S] > _LONGEST_WAIT_S:
+    age_s = view.time_s - sightings[0, TIME_S]
+    if is_ranged and track[STANDING] > -_SUSPECT and age_s > _LONGEST_WAIT_S:
         return True
-    if (
-        track[IS_STANDING]
-        and len(sightings) > _MATURE_SIGHTINGS
-        and track[INVERSE_SIGMA] < _PROVING_DOUBT * track[INVERSE]
-    ):
+    stood_sightings = len(sightings) if track[IS_STANDING] else 0
+    if stood_sightings > _MATURE_SIGHTINGS and track[INVERSE_SIGMA] < _PROVING_DOUBT * track[INVERSE]:
         return True  # what the aircraft flies over sinks from the path as it nears
-    if track[IS_STANDING] and track[STANDING] > -_HINT and not view.is_metric:
+    if stood_sightings and track[STANDING] > -_HINT and not view.is_metric:
         return True  # the picture alone can misplace the path and the horizon by ten degrees
-    # A tower tapers as a road does. So a hint holds a line back only for as long as parallax needs to do better.
-    # And it is too little to take back a line that has stood for long enough to be confirmed.
-    has_stood = track[IS_STANDING] and len(sightings) > _CONFIRMING_SIGHTINGS
-    is_young = view.time_s - sightings[0, TIME_S] < _HINTED_WAIT_S and not has_stood
-    is_listed = track[IS_STANDING] and len(sightings) > _MATURE_SIGHTINGS
-    is_suspect = track[STANDING] < (_HINT if is_young else _DOUBTED) and not is_listed
-    return _is_near_path(sightings, now, view) and not is_suspect
+    return _is_near_path(sightings, now, view) and track[STANDING] >= _least_evidence(stood_sightings, age_s)
+
+
+@inner_kernel
+def _least_evidence(stood_sightings: int, age_s: float) -> float:
+    """The longer a line near the path has been taken to stand, the more it takes to hold it back.
+
+    A tower tapers as a road does. So a mere hint counts only for as long as parallax needs to do better.
+    """
+    if stood_sightings > _MATURE_SIGHTINGS:
+        return _DISPROVED
+    return _DOUBTED if stood_sightings > _CONFIRMING_SIGHTINGS or age_s >= _HINTED_WAIT_S else _HINT
 
 
 @inner_kernel
