@@ -9,6 +9,7 @@ from flights import networks
 
 from thermobs_ros.core.confirm.body import body_of
 from thermobs_ros.core.confirm.outline import outline_of
+from thermobs_ros.core.confirm.portal import shares_footing
 from thermobs_ros.core.confirm.towers import towers_of
 from thermobs_ros.core.geometry.camera import DEFAULT_CAMERA, Camera
 from thermobs_ros.core.geometry.lines import BASE_X, BASE_Y, STRENGTH, TOP_X, TOP_Y, WIDTH
@@ -197,6 +198,40 @@ def test_lattice_on_a_portal_reaches_down_to_its_feet():
     legs = [((x, 200), (x, 300)) for x in (178, 222)]
     (whole,) = listed_in(before_cloud(drawn(*truss((200, 40), (200, 200), 44, 4), *legs, contrast=600)), 0.0)
     assert whole[[BASE_X, BASE_Y]] == pytest.approx([200, 300], abs=6)
+
+
+def test_back_leg_that_is_stayed_to_the_mast_is_no_second_obstacle():
+    mast, back_leg = ((220, 130), (220, 280)), ((170, 190), (170, 280))
+    picture = drawn(mast, back_leg, ((170, 190), (220, 130)), ((220, 130), (270, 150)))
+    whole, leg = outline(picture, mast, back_leg), outline(picture, back_leg, mast)
+    assert leg.is_stayed_to(whole)
+    assert not whole.is_stayed_to(leg)
+
+
+def test_pole_whose_arm_touches_the_next_is_not_stayed_to_it():
+    other = ((240, 150), (240, 270))
+    picture = drawn(STEM, other, ((200, 150), (240, 150)), ((240, 150), (270, 145)))
+    first, second = outline(picture, STEM, other), outline(picture, other, STEM)
+    assert not (first.is_stayed_to(second) or second.is_stayed_to(first))
+
+
+@pytest.mark.parametrize(
+    ("leg", "depth", "crane_sigma", "is_part"),
+    [
+        (((170, 210), (170, 268)), (0.004, 2e-4), 2e-4, True),
+        (((170, 210), (170, 268)), (-0.001, 1e-3), 2e-4, True),
+        (((170, 210), (170, 268)), (0.009, 2e-4), 2e-4, False),
+        (((170, 210), (170, 268)), (0.004, 2e-4), 1.0, False),
+        (((140, 210), (140, 268)), (0.004, 2e-4), 2e-4, False),
+        (((170, 130), (170, 268)), (0.004, 2e-4), 2e-4, False),
+        (((170, 210), (170, 310)), (0.004, 2e-4), 2e-4, False),
+    ],
+    ids=["leg", "sliding brace", "nearer", "unranged crane", "beside", "taller", "on nearer ground"],
+)
+def test_only_what_a_ranged_box_covers_on_the_same_ground_is_a_leg(leg, depth, crane_sigma, is_part):
+    crane = line_of(STEM)
+    crane[WIDTH] = 100
+    assert shares_footing(crane, np.array([0.004, crane_sigma]), line_of(leg), np.array(depth)) == is_part
 
 
 def test_arms_are_not_taken_for_the_horizon():

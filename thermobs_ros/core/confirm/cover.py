@@ -26,6 +26,14 @@ def are_covered(lines: np.ndarray, origin: complex, step: complex, sides: np.nda
 
 
 @inner_kernel
+def is_beside_part(cell: complex, sides: np.ndarray, parts: np.ndarray) -> bool:
+    is_level = sides[0, TOP_Y] - TIP_CELLS < cell.imag < sides[0, BASE_Y]
+    return (is_level and is_on_body(cell.real, cell.imag, sides, TIP_CELLS)) or _part_at(
+        parts, cell.real, cell.imag
+    ) > 0
+
+
+@inner_kernel
 def _is_joined_on(line: np.ndarray, sides: np.ndarray, parts: np.ndarray) -> bool:
     """Whether it ends under a part: as an insulator or a hoist, which hang, or as the leg of a portal."""
     length = sides[0, BASE_Y] - sides[0, TOP_Y]

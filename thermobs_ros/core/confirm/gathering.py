@@ -5,6 +5,7 @@ import numpy as np
 from thermobs_ros.core.arrays import norm
 from thermobs_ros.core.confirm.merging import are_apart
 from thermobs_ros.core.confirm.outline import Outline, outline_of
+from thermobs_ros.core.confirm.portal import shares_footing, span_both
 from thermobs_ros.core.confirm.structure import Structure
 from thermobs_ros.core.data import Tracks
 from thermobs_ros.core.geometry.lines import BASE_X, BASE_Y, TOP_X, TOP_Y, WIDTH
@@ -37,10 +38,13 @@ class Gathering:
     def parts_of(self, structure: Structure) -> list[int]:
         """The leaders, largest first."""
         is_covered, parts = structure.outline.covers(self.lines).tolist(), []
+        whole = structure.outline.whole
         for leader in self.free:
             if is_covered[leader]:
                 if self._is_as_far(structure, leader):
                     parts.append(leader)
+            elif shares_footing(whole, structure.depth, self.lines[leader], self.depths[leader]):
+                parts.append(leader)
             elif leader not in self.seen and self.key_of(leader) in structure.members:
                 parts.append(leader)  # it has only drifted, as its depth was poor
         return parts
@@ -61,18 +65,33 @@ class Gathering:
                 host = leader
         if not parts:
             return host is None
+        if host is None and (mate := self._mate_of(structure)) is not None:
+            if self.depths[parts[0], 0] > self.depths[mate, 0] and are_apart(self.depths[parts[0]], self.depths[mate]):
+                self.depths[mate] = self.depths[parts[0]]  # the nearer is the safer
+            self._join(mate, parts, structure)
+            span_both(self.lines[mate], outline.whole, outline.summit_px)
+            return True
         leader = parts[0] if host is None else host
-        self.free = [one for one in self.free if one not in parts]
-        structure.members = {self._keys[row] for part in parts for row in self._groups[part]}
-        for part in parts:
-            if part != leader:
-                self._groups[leader] += self._groups.pop(part)
+        self._join(leader, parts, structure)
         if host is None:
             self.wholes[leader] = structure
             best = min(parts, key=lambda one: (are_apart(structure.depth, self.depths[one]), self.depths[one, 1]))
             structure.depth = self.depths[leader] = self.depths[best].copy()
             _take_outline(self.lines[leader], outline.whole, outline.is_lattice)
         return host is None
+
+    def _mate_of(self, structure: Structure) -> int | None:
+        for leader, other in self.wholes.items():
+            if other.outline.is_stayed_to(structure.outline) or structure.outline.is_stayed_to(other.outline):
+                return leader
+        return None
+
+    def _join(self, leader: int, parts: list[int], structure: Structure) -> None:
+        self.free = [one for one in self.free if one not in parts]
+        structure.members = {self._keys[row] for part in parts for row in self._groups[part]}
+        for part in parts:
+            if part != leader:
+                self._groups[leader] += self._groups.pop(part)
 
 
 @inner_kernel

@@ -8,7 +8,7 @@ import numpy as np
 
 from thermobs_ros.core.confirm.axis import axis_of
 from thermobs_ros.core.confirm.body import body_of
-from thermobs_ros.core.confirm.cover import ON_HEAD, ON_MESH, TIP_CELLS, are_covered
+from thermobs_ros.core.confirm.cover import ON_HEAD, ON_MESH, TIP_CELLS, are_covered, is_beside_part
 from thermobs_ros.core.confirm.head import head_of, stands_alone
 from thermobs_ros.core.confirm.jib import mark_jibs
 from thermobs_ros.core.confirm.mesh import Mesh
@@ -28,6 +28,8 @@ _BESIDE, _ABOVE = 1.25, 0.9  # the window
 _LEAST_RISE, _LEAST_ARM = 0.05, 0.12  # with less, a single stem is a plain pole
 _WIDEST_ARM = 0.35  # so near a lattice, all that plainly touches it is a part
 _SHORTEST_NEIGHBOUR = 0.35
+_SAME_LENGTH, _LEAST_CLIMB = 0.2, 0.25
+_WIDTH_WEIGHT = 0.5
 _NO_BOXES = np.empty((0, 4), np.float32)
 
 
@@ -40,6 +42,7 @@ class Outline:
     _step: complex
     _sides: np.ndarray
     _parts: np.ndarray  # as in `cover`
+    _summit: complex  # the highest cell of its head, or else the top of its axis
 
     def move_to(self, top: complex, base: complex) -> float:
         """Give it new ends. Returns by what factor it has grown."""
@@ -55,6 +58,24 @@ class Outline:
 
     def holds(self, other: "Outline") -> bool:
         return bool(self.covers(other.whole[None])[0])
+
+    @property
+    def size_px(self) -> float:
+        """Of two legs that reach the same top, the one that carries the jib is the larger."""
+        return self.length_px + _WIDTH_WEIGHT * float(self.whole[WIDTH])
+
+    @property
+    def summit_px(self) -> complex:
+        return self._origin + self._step * self._summit
+
+    def is_stayed_to(self, other: "Outline") -> bool:
+        """Whether its head climbs from its body to the top of the other, as from the back leg of a portal."""
+        top, base = self._sides[0, [TOP_Y, BASE_Y]].tolist()
+        is_alike = self.whole[CONTRAST] * other.whole[CONTRAST] > 0
+        is_as_long = abs(self.length_px - other.length_px) < _SAME_LENGTH * self.length_px
+        if not (is_alike and is_as_long and top - self._summit.imag > _LEAST_CLIMB * (base - top)):
+            return False
+        return is_beside_part((self.summit_px - other._origin) / other._step, other._sides, other._parts)
 
 
 def outline_of(
@@ -122,7 +143,8 @@ def _outline(
         near = np.s_[: len(reached), beside - round(_WIDEST_ARM * length) : beside + round(_WIDEST_ARM * length)]
         parts[near] |= reached[near]
     parts = cv2.dilate(parts, None, iterations=BLUR_CELLS)
-    return Outline(whole, abs(base_px - top_px), is_lattice, origin, step, sides, parts)
+    summit = complex(column, row) if row >= 0 else complex(beside, top)
+    return Outline(whole, abs(base_px - top_px), is_lattice, origin, step, sides, parts, summit)
 
 
 @inner_kernel

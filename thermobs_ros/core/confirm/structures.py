@@ -84,7 +84,7 @@ class Structures:
             self._renew(gathering, now_s, lean_rad)
         if is_trial_due:
             self._try_new(gathering, now_s, lean_rad)
-        self._structures.sort(key=lambda one: (not one.outline.is_lattice, -one.outline.length_px))
+        self._structures.sort(key=lambda one: (not one.outline.is_lattice, -one.outline.size_px))
         self._structures = [structure for structure in self._structures if gathering.list_as_one(structure)]
         if gathering.wholes:
             clip_to_frame(lines, *tracks.info.size_px)
