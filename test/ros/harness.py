@@ -37,8 +37,10 @@ def ids(report):
 
 
 def sees_the_masts(report, flight=HOVER, turned_deg=0):
-    expected = [azimuth + turned_deg for azimuth in true_azimuths(flight)]
-    return report.status == ObstacleArray.OK and azimuths(report) == pytest.approx(expected, abs=0.3)
+    """As in any frame of the flight, since a report does not say which one it is of."""
+    seen = [azimuth - turned_deg for azimuth in azimuths(report)]
+    truths = (true_azimuths(flight, index) for index in range(flight.frames))
+    return report.status == ObstacleArray.OK and any(seen == pytest.approx(one, abs=0.3) for one in truths)
 
 
 class Bench(ExitStack):

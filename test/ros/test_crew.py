@@ -1,6 +1,7 @@
 """The map, the alert and the sounder on the launched graph, and a report from a bag of what it published."""
 
 import csv
+import io
 import math
 import shutil
 import time
@@ -31,6 +32,7 @@ from thermobs_ros.sim.odometry import odometry_by_frame
 SEEING = replace(SHORT, masts=(Mast(0, 280, 45, 0.8, 4),), fps=15, frames=90, speed_m_s=25, weave_deg=0.5)
 FLIGHT, TOP_M = replace(SEEING, frames=150), (280, 0, 45)
 EARTH = Georeference((0, 0, 0), 47, 8, 400, 0.5, 0, 0)
+_LEAST_SAID_BYTES = 50_000
 RECORDED = {
     "/obstacles": ObstacleArray,
     "/obstacles/map": ObstacleMap,
@@ -41,6 +43,14 @@ RECORDED = {
 
 def as_ros(message, kind):
     return deserialize_message(bytes(TYPES.serialize_cdr(message, message.__msgtype__)), kind)
+
+
+def said_when_blind(bench):
+    """The file is rewritten for each utterance, so it is read while the sounder still runs."""
+    if "sensor blind" in bench.log.partition("says: Mast")[2] and (path := bench.folder / "said.wav").exists():
+        said = path.read_bytes()
+        return len(said) > _LEAST_SAID_BYTES and said
+    return None
 
 
 @pytest.fixture(scope="module")
@@ -80,11 +90,10 @@ def flown(tmp_path_factory, launch_system):
             if index < len(frames):
                 images.publish(as_ros(image_message(stamp_ns, frames[index]), Image))
         recorded, markers = list(heard), bench.message(MarkerArray, "/obstacles/markers").markers
-        bench.until(lambda: not shutil.which("espeak-ng") or "sensor blind" in bench.log.partition("says: Mast")[2])
-        bench.spin(0.5)
+        said = bench.until(lambda: said_when_blind(bench)) if shutil.which("espeak-ng") else b""
     assert "Traceback" not in bench.log
     on = {topic: [one for at, _, one in recorded if at == topic] for topic in RECORDED}
-    return SimpleNamespace(folder=folder, log=bench.log, recorded=recorded, on=on, markers=markers)
+    return SimpleNamespace(said=said, log=bench.log, recorded=recorded, on=on, markers=markers)
 
 
 def test_mast_stays_mapped_and_warns_after_the_camera_has_died(flown):
@@ -108,7 +117,7 @@ def test_rviz_and_the_overlay_show_the_alert_and_what_is_remembered(flown):
 @pytest.mark.skipif(not shutil.which("espeak-ng"), reason="espeak-ng is not installed")
 def test_sounder_speaks_the_warning(flown):
     assert "says: Mast, twelve o'clock" in flown.log and "failed" not in flown.log.partition("says:")[2]
-    with wave.open(str(flown.folder / "said.wav")) as sound:
+    with wave.open(io.BytesIO(flown.said)) as sound:
         assert len(sound.readframes(10**6)) > 2 * sound.getframerate()
 
 
