@@ -26,6 +26,7 @@ from thermobs_ros.core.landing.decoys import decoy_chances
 from thermobs_ros.core.landing.joiner import Joiner
 from thermobs_ros.core.landing.levels import levels_of
 from thermobs_ros.core.landing.params import LandingZoneParams
+from thermobs_ros.core.landing.tracker import BoxTracker
 from thermobs_ros.sim.textures import farmland
 from thermobs_ros.sim.walkers import drawn_person
 
@@ -86,6 +87,15 @@ def test_bird_is_not_reported():
 
     assert not aloft(zone_networks())
     assert aloft(networks_with(context=lambda contexts: np.zeros((len(contexts), 2))))
+
+
+def test_aircraft_that_sinks_to_the_skyline_is_listed_only_once_it_is_plainly_on_the_ground():
+    tracker, box = BoxTracker(LandingZoneParams(), 1), np.array([[94, 76, 107, 85, PERSON, 0.9]], np.float32)
+    listed = [
+        len(tracker.step(info_at(index), box, lambda _, chance=chance: np.array([chance]), np.eye(3)))
+        for index, chance in enumerate([0.9] * 20 + [0.35] * 40 + [0.0] * 10)
+    ]
+    assert (max(listed[:60]), listed[-1]) == (0, 1)
 
 
 def test_black_hot_video_gives_the_same_people():

@@ -12,7 +12,7 @@ from thermobs_ros.core.track.association import NO_MATCH, match
 _WINDOW = 8
 # A track is a box, followed by these. MISSES are detections in a row. _DECOY_CHANCE is the mean of its _VERDICTS.
 ID, SIGHTINGS, MISSES, _UNSEEN_S, _VERDICTS, _DECOY_CHANCE, _IS_CONFIRMED = range(BOX_FIELDS, BOX_FIELDS + 7)
-_DRIFT_X, _DRIFT_Y = _IS_CONFIRMED + 1, _IS_CONFIRMED + 2
+_HAS_BEEN_DECOY, _DRIFT_X, _DRIFT_Y = range(_IS_CONFIRMED + 1, _IS_CONFIRMED + 4)
 _DRIFT_PX_PER_S = slice(_DRIFT_X, _DRIFT_Y + 1)
 _HITS = slice(_DRIFT_Y + 1, _DRIFT_Y + 1 + _WINDOW)  # oldest first
 
@@ -25,6 +25,7 @@ _LEAST_DRIFT_GAIN, _SCORE_GAIN = 0.25, 0.4
 _LEAST_VERDICT_GAIN = 0.1  # a bird that dips below the skyline is still a bird
 _PRIOR_VERDICTS = 0.6  # for a real thing, since losing a person is the worse error: a lone verdict must be sure
 _MOST_DECOY_CHANCE = 0.5
+_SETTLED_VERDICTS, _CLEARING_CHANCE = 8, 0.25  # what so many verdicts called a decoy must plainly cease to be one
 _SIGHTINGS_PER_VERDICT = 4  # once a track is listed
 
 
@@ -84,7 +85,8 @@ class BoxTracker:
 
 
 def _are_listed(tracks: np.ndarray) -> np.ndarray:
-    return (tracks[:, _IS_CONFIRMED] > 0) & (tracks[:, _DECOY_CHANCE] <= _MOST_DECOY_CHANCE)
+    most_chances = np.where(tracks[:, _HAS_BEEN_DECOY], _CLEARING_CHANCE, _MOST_DECOY_CHANCE)
+    return (tracks[:, _IS_CONFIRMED] > 0) & (tracks[:, _DECOY_CHANCE] <= most_chances)
 
 
 def _take_verdicts(tracks: np.ndarray, judge: Judge) -> None:
@@ -95,6 +97,8 @@ def _take_verdicts(tracks: np.ndarray, judge: Judge) -> None:
         tracks[due, _VERDICTS] += 1
         gains = np.maximum(1 / (tracks[due, _VERDICTS] + _PRIOR_VERDICTS), _LEAST_VERDICT_GAIN)
         tracks[due, _DECOY_CHANCE] += gains * (judge(tracks[due, :BOX_FIELDS]) - tracks[due, _DECOY_CHANCE])
+        is_settled = tracks[:, _VERDICTS] >= _SETTLED_VERDICTS
+        tracks[is_settled & (tracks[:, _DECOY_CHANCE] > _MOST_DECOY_CHANCE), _HAS_BEEN_DECOY] = 1
 
 
 def _costs(tracks: np.ndarray, boxes: np.ndarray) -> np.ndarray:
