@@ -28,9 +28,8 @@ def are_covered(lines: np.ndarray, origin: complex, step: complex, sides: np.nda
 @inner_kernel
 def is_beside_part(cell: complex, sides: np.ndarray, parts: np.ndarray) -> bool:
     is_level = sides[0, TOP_Y] - TIP_CELLS < cell.imag < sides[0, BASE_Y]
-    return (is_level and is_on_body(cell.real, cell.imag, sides, TIP_CELLS)) or _part_at(
-        parts, cell.real, cell.imag
-    ) > 0
+    is_by_body = is_level and is_on_body(cell.real, cell.imag, sides, TIP_CELLS)
+    return is_by_body or _part_at(parts, cell.real, cell.imag) >= ON_HEAD
 
 
 @inner_kernel

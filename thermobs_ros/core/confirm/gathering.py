@@ -65,22 +65,31 @@ class Gathering:
                 host = leader
         if not parts:
             return host is None
-        if host is None and (mate := self._mate_of(structure)) is not None:
-            if self.depths[parts[0], 0] > self.depths[mate, 0] and are_apart(self.depths[parts[0]], self.depths[mate]):
-                self.depths[mate] = self.depths[parts[0]]  # the nearer is the safer
-            self._join(mate, parts, structure)
-            span_both(self.lines[mate], outline.whole, outline.summit_px)
-            return True
-        leader = parts[0] if host is None else host
-        self._join(leader, parts, structure)
-        if host is None:
-            self.wholes[leader] = structure
-            best = min(parts, key=lambda one: (are_apart(structure.depth, self.depths[one]), self.depths[one, 1]))
-            structure.depth = self.depths[leader] = self.depths[best].copy()
-            _take_outline(self.lines[leader], outline.whole, outline.is_lattice)
+        if host is not None:
+            self._join(host, parts, structure)
+        elif (mate := self._mate_of(structure)) is not None:
+            self._list_with(mate, parts, structure)
+        else:
+            self._list_alone(parts, structure)
         return host is None
 
+    def _list_alone(self, parts: list[int], structure: Structure) -> None:
+        self._join(leader := parts[0], parts, structure)
+        self.wholes[leader] = structure
+        best = min(parts, key=lambda one: (are_apart(structure.depth, self.depths[one]), self.depths[one, 1]))
+        structure.depth = self.depths[leader] = self.depths[best].copy()
+        _take_outline(self.lines[leader], structure.outline.whole, structure.outline.is_lattice)
+
+    def _list_with(self, mate: int, parts: list[int], structure: Structure) -> None:
+        """If their depths are at odds, the nearer is the safer."""
+        self._join(mate, parts, structure)
+        structure.depth = self.depths[parts[0]].copy()
+        if are_apart(structure.depth, self.depths[mate]):
+            self.depths[mate] = max(structure.depth, self.depths[mate], key=lambda depth: depth[0])
+        span_both(self.lines[mate], structure.outline.whole, structure.outline.summit_px)
+
     def _mate_of(self, structure: Structure) -> int | None:
+        """The leader of a listed structure that is the other leg of the same portal."""
         for leader, other in self.wholes.items():
             if other.outline.is_stayed_to(structure.outline) or structure.outline.is_stayed_to(other.outline):
                 return leader
