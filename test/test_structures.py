@@ -234,6 +234,12 @@ def test_only_what_a_ranged_box_covers_on_the_same_ground_is_a_leg(leg, depth, c
     assert shares_footing(crane, np.array([0.004, crane_sigma]), line_of(leg), np.array(depth)) == is_part
 
 
+def test_large_opening_does_not_raise_the_top():
+    apex, left, right = (200, 170), (170, 120), (230, 120)
+    picture = drawn(*truss(apex, (200, 300), 36, 3), (apex, left), (apex, right), (left, right), contrast=600)
+    assert min(line[TOP_Y] for line in listed_in(picture, 0.0)) == pytest.approx(120, abs=3)
+
+
 def test_arms_are_not_taken_for_the_horizon():
     arms = [((160, y), (240, y)) for y in range(178, 181)]
     left, right, *braces = truss((200, 150), (200, 270), 14, 10)

@@ -30,6 +30,7 @@ _WIDEST_ARM = 0.35  # so near a lattice, all that plainly touches it is a part
 _SHORTEST_NEIGHBOUR = 0.35
 _SAME_LENGTH, _LEAST_CLIMB = 0.2, 0.25
 _WIDTH_WEIGHT = 0.5
+_BOX_OVERSHOOT = 0.2  # of its height, above a triangle that stands on its tip
 _NO_BOXES = np.empty((0, 4), np.float32)
 
 
@@ -154,13 +155,14 @@ def _half_width(sides: np.ndarray) -> float:
 
 @inner_kernel
 def _mark_mesh(parts: np.ndarray, boxes: np.ndarray, corner: complex, step_px: float) -> float:
-    """Returns its highest row, or the window's lowest if there is no mesh."""
+    """Returns the highest row that it surely reaches, or the window's lowest if there is no mesh."""
     top = float(len(parts))
     for box in boxes:
         first = (complex(box[LEFT], box[TOP]) - corner) / step_px
         last = (complex(box[RIGHT], box[BASE]) - corner) / step_px
         rows = parts[max(round(first.imag), 0) : round(last.imag) + 1]
-        rows[:, max(round(first.real), 0) : max(round(last.real) + 1, 0)], top = ON_MESH, min(top, first.imag)
+        rows[:, max(round(first.real), 0) : max(round(last.real) + 1, 0)] = ON_MESH
+        top = min(top, first.imag + _BOX_OVERSHOOT * (last - first).imag)
     return top
 
 
