@@ -10,7 +10,7 @@ command -v g++ >/dev/null || fail "the bench needs g++"
 export PYENV_VERSION=3.12 # a pyenv shim runs only the selected version
 python3.12 -c 'import ensurepip' 2>/dev/null || fail "the bench needs python3.12 with its venv module"
 python3.12 -m venv "$venv"
-"$venv/bin/pip" install -q --no-compile -c "$here/constraints.txt" \
+"$venv/bin/pip" install -q -c "$here/constraints.txt" \
   -r "$here/requirements.txt" -r "$here/../requirements.txt" -r "$here/../../requirements.txt"
 
 # The wheels' CMake files still point into the machine that built them.
